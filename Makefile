@@ -1,0 +1,45 @@
+# `make up STACKS=verl,fairseq PREFIX=/data/gpufleet` overrides these.
+STACKS = pytorch
+PREFIX =
+
+# With SHELL set, make hands each command to it, so that this PATH applies.
+SHELL := /usr/bin/env sh
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: up test lint unit scenario test-slow dist
+
+up: .venv/.runtime
+	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
+		$(if $(PREFIX),-e 'gpufleet_prefix=$(PREFIX)') -e gpu_verify_reuse=false
+
+test: lint unit scenario
+
+lint: .venv/.dev
+	ruff check .
+	ruff format --check .
+	ansible-lint --offline
+	mypy
+
+unit: .venv/.dev
+	pytest
+
+scenario: .venv/.dev
+	tools/test_hosts.sh
+	molecule test
+
+test-slow: .venv/.dev
+	tools/test_hosts.sh
+	molecule test --scenario-name sources
+
+dist: .venv/.runtime
+	uv build --wheel --out-dir dist
+	ansible-galaxy collection build --force --output-path dist
+
+.venv/.runtime: pyproject.toml
+	tools/bootstrap.sh
+	uv pip install --system-certs --quiet --python .venv/bin/python --editable .
+	touch $@
+
+.venv/.dev: .venv/.runtime requirements-dev.txt
+	uv pip install --system-certs --quiet --python .venv/bin/python --requirements requirements-dev.txt
+	touch $@

@@ -1,0 +1,8 @@
+---
+# This machine. `make up` uses it, and so does `gpufleet` when no inventory is named or configured.
+all:
+  hosts:
+    localhost:
+      ansible_connection: local
+      ansible_python_interpreter: "{{ ansible_playbook_python }}"
+      gpufleet_lock_dir: ~/.local/state/gpufleet

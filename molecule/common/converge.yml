@@ -1,0 +1,20 @@
+---
+- name: Run site.yml as a user would, from the checkout
+  hosts: localhost
+  gather_facts: false
+  vars:
+    inventory: "{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY') }}/inventory.yml"
+    command: [env, -u, ANSIBLE_CONFIG, ANSIBLE_NOCOLOR=1, ansible-playbook, site.yml]
+  tasks:
+    - name: Run ansible-playbook
+      ansible.builtin.command:
+        argv: "{{ command + ['-i', inventory, '-l', hostvars[groups.lab[0]].converge_limit] }}"
+        chdir: "{{ playbook_dir }}/../.."
+      register: site
+      changed_when: site.stdout is search('changed=[1-9]')
+      failed_when: false
+
+    - name: Show its output
+      ansible.builtin.debug:
+        var: site.stdout_lines + site.stderr_lines
+      failed_when: site.rc != 0 or site.stdout is not search('ok=[1-9]')

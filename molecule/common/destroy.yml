@@ -1,0 +1,19 @@
+---
+- name: Remove the containers
+  hosts: lab
+  gather_facts: false
+  vars:
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Remove the container and its volume
+      ansible.builtin.command: docker rm --force --volumes {{ container }}
+      register: removed
+      changed_when: removed.stdout | length > 0
+
+    - name: Remove the locks and host keys  # noqa: run-once[task]
+      ansible.builtin.file:
+        path: "{{ work_dir }}/{{ item }}"
+        state: absent
+      loop: [locks, known_hosts]
+      run_once: true

@@ -1,0 +1,9 @@
+---
+work_dir: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
+container: gpufleet-{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_NAME') }}-{{ inventory_hostname }}
+ansible_ssh_common_args: -F {{ (work_dir ~ '/ssh_config') | quote }}
+gpufleet_lock_dir: "{{ work_dir }}/locks"
+# PyTorch's index is tested against a local server, in tests/test_locking.py.
+gpufleet_sources: [pypi]
+gpufleet_install_environment:
+  HTTPS_PROXY: "{{ lookup('ansible.builtin.env', 'HTTPS_PROXY') or lookup('ansible.builtin.env', 'https_proxy') }}"

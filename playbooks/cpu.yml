@@ -1,0 +1,12 @@
+---
+- name: Provision hosts without a GPU
+  hosts: all
+  gather_facts: false
+  vars:
+    __gpufleet_class: cpu
+  tasks:
+    - name: Keep the hosts of this class
+      ansible.builtin.import_tasks: tasks/select_class.yml
+
+    - name: Install and verify the stacks
+      ansible.builtin.import_tasks: tasks/stacks.yml

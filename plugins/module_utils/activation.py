@@ -1,0 +1,59 @@
+"""The files that make an environment carry its variables, however it is entered."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from shlex import quote
+from typing import Mapping
+
+from .env_store import site_packages
+from .system import write
+
+_HEADER = "# Written by gpufleet.\n"
+_ACTIVATE = """{header}# Source this file from sh, bash or zsh. `deactivate` undoes it.
+if [ -n "${{_GPUFLEET_ACTIVE-}}" ]; then deactivate; fi
+_GPUFLEET_ACTIVE=1
+{save}export CONDA_PREFIX={root}
+export PATH={root}/bin:"$PATH"
+for _gpufleet_hook in {root}/etc/conda/activate.d/*.sh; do . "$_gpufleet_hook"; done
+
+deactivate() {{
+for _gpufleet_hook in {root}/etc/conda/deactivate.d/*.sh; do . "$_gpufleet_hook"; done
+{restore}unset _GPUFLEET_ACTIVE _gpufleet_hook
+unset -f deactivate
+hash -r 2>/dev/null || true
+}}
+hash -r 2>/dev/null || true
+"""
+
+
+def write_activation(generation: Path, python: str, variables: Mapping[str, str]) -> None:
+    """Hooks for `conda activate`, a script for hosts without conda, and a start-up file for a bare bin/python."""
+    exports = "".join(f"{_save(name)}export {name}={quote(value)}\n" for name, value in variables.items())
+    write(generation / "etc/conda/activate.d/gpufleet.sh", _HEADER + exports)
+    write(generation / "etc/conda/deactivate.d/gpufleet.sh", _HEADER + "".join(map(_restore, variables)))
+    own = ("PATH", "CONDA_PREFIX")
+    script = _ACTIVATE.format(
+        header=_HEADER,
+        root=quote(str(generation)),
+        save="".join(_save(name, "OUTER") for name in own),
+        restore="".join(_restore(name, "OUTER") for name in own),
+    )
+    write(generation / "bin/activate", script)
+    start_up = f"import os; list(map(os.environ.setdefault, {list(variables)!a}, {list(variables.values())!a}))\n"
+    write(site_packages(generation, python) / "gpufleet_variables.pth", start_up)
+
+
+def _save(name: str, slot: str = "OLD") -> str:
+    kept = f"_GPUFLEET_{slot}_{name}"
+    return f'if [ -n "${{{name}+x}}" ]; then {kept}="${name}"; else unset {kept}; fi\n'
+
+
+def _restore(name: str, slot: str = "OLD") -> str:
+    kept = f"_GPUFLEET_{slot}_{name}"
+    return f'if [ -n "${{{kept}+x}}" ]; then export {name}="${kept}"; else unset {name}; fi; unset {kept}\n'
+
+
+def activated(generation: Path, *command: str | Path) -> list[str | Path]:
+    """A command line that runs inside the environment."""
+    return ["/bin/sh", "-c", '. "$0" && exec "$@"', generation / "bin/activate", *command]

@@ -1,0 +1,125 @@
+"""Fill one generation from a lock: conda packages, then wheels, then any git source."""
+
+from __future__ import annotations
+
+import os
+import tarfile
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from . import patching
+from .activation import activated, write_activation
+from .download import fetch
+from .env_store import Store, site_packages
+from .system import HostError, clean_environment, redact, run, write
+
+
+class Builder:
+    def __init__(
+        self, store: Store, name: str, path: Path, lock: Mapping[str, Any], sources: Mapping[str, str | None]
+    ) -> None:
+        self.store, self.name, self.path, self.lock, self.sources = store, name, path, lock, sources
+        self.python = lock["request"]["python"]
+        self.log = store.root / "logs" / f"{name}-install.log"
+        self.environment = {
+            "UV_SYSTEM_CERTS": "1",
+            "UV_HTTP_TIMEOUT": "300",
+            "UV_CACHE_DIR": str(store.cache / "uv"),  # on one file system with the environments, for hard links
+            **clean_environment(),
+            "GIT_TERMINAL_PROMPT": "0",
+            "NO_COLOR": "1",
+        }
+
+    def build(self, variables: Mapping[str, str], patch: str | None, editable: bool, imports: Sequence[str]) -> None:
+        write(self.log, "")
+        self.install_conda()
+        write_activation(self.path, self.python, variables)
+        with tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            checkout = self.checkout(editable, Path(scratch)) if self.lock["git"] else None
+            if checkout and patch:  # before the wheels, so that a misfit shows before gigabytes are fetched
+                patching.apply(patch, checkout)
+            self.install_wheels(Path(scratch))
+            if checkout:
+                self._uv(f"build {self.name} from git", [*["--editable"] * editable, checkout])
+            elif patch:
+                patching.apply(patch, site_packages(self.path, self.python))
+        for module in imports:
+            self._run(
+                f"import {module}", activated(self.path, "python", "-c", "import sys; __import__(sys.argv[1])", module)
+            )
+
+    def install_conda(self) -> None:
+        """micromamba does not check the hashes of an explicit list, so it is given files that are checked already."""
+        rows = [self.lock["conda"]["installer"], *self.lock["conda"]["packages"]]
+        cache = self.store.cache / "downloads"
+        with ThreadPoolExecutor(4) as pool:
+            installer, *files = pool.map(
+                lambda row: fetch(f"{self.sources['conda']}/{row['file']}", row["sha256"], cache), rows
+            )
+        with tempfile.TemporaryDirectory(dir=self.store.cache) as folder, tarfile.open(installer) as archive:
+            micromamba, listing = Path(folder, "micromamba"), Path(folder, "explicit.txt")
+            member = archive.extractfile("bin/micromamba")
+            micromamba.write_bytes(member.read() if member else b"")
+            micromamba.chmod(0o700)
+            write(listing, "@EXPLICIT\n" + "".join(f"file://{file}\n" for file in files))
+            options = ["--yes", "--no-rc", "--no-env", "--offline", "--root-prefix", str(self.store.cache / "conda")]
+            command = [micromamba, "create", *options, "--prefix", self.path, "--file", listing]
+            self._run(
+                "install Python", ["env", f"HOME={folder}", *map(str, command)]
+            )  # it registers prefixes in ~/.conda
+
+    def install_wheels(self, scratch: Path) -> None:
+        """Source packages are built after the locked build tools and before torch.
+
+        A setup.py that finds torch adds extensions, and fairseq's release lacks the files for those.
+        """
+        stages: dict[tuple[int, str], list[str]] = {}
+        for row in self.lock["wheels"]:
+            stage = 2 if row["name"] == "torch" else 0 if row["file"].endswith(".whl") else 1
+            line = f"{row['name']}=={row['version']} --hash=sha256:{row['sha256']}\n"
+            stages.setdefault((stage, row["index"]), []).append(line)
+        for (stage, index), lines in sorted(stages.items()):
+            url = self.sources[index]
+            if index == "pytorch":
+                url = f"{(url or '').rstrip('/')}/{self.lock['request']['torch_variant']}"
+            write(scratch / "requirements.txt", "".join(lines))
+            kind = "--no-binary=:all:" if stage == 1 else "--only-binary=:all:"
+            what = ("install the wheels", "build the source packages", "install torch")[stage]
+            self._uv(what, ["--require-hashes", kind, "--requirements", scratch / "requirements.txt"], url)
+
+    def checkout(self, editable: bool, scratch: Path) -> Path:
+        """An editable checkout is made once and then belongs to the user."""
+        url, commit = self.lock["git"]["url"], self.lock["git"]["commit"]
+        kept = self.store.root / "src" / f"{self.name}-{commit[:12]}"
+        if editable and kept.exists():
+            return kept
+        fresh = scratch / "source"
+        steps = [
+            ["init", "--quiet"],
+            ["remote", "add", "origin", url],
+            ["fetch", "--quiet", "--tags", "origin"],
+            ["fetch", "--quiet", "origin", commit],  # a commit may be on no branch, as a pull request's is
+            ["checkout", "--quiet", "--detach", commit],
+            ["submodule", "update", "--quiet", "--init", "--recursive"],
+        ]
+        fresh.mkdir()
+        for step in steps:
+            self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
+        if not editable:
+            return fresh
+        kept.parent.mkdir(exist_ok=True)
+        os.rename(fresh, kept)
+        return kept
+
+    def _uv(self, what: str, arguments: Sequence[str | Path], index: str | None = None) -> None:
+        command = ["uv", "pip", "install", "--no-deps", "--no-build-isolation", f"--python={self.path}/bin/python"]
+        self._run(what, activated(self.path, *command, *arguments), {"UV_DEFAULT_INDEX": index} if index else {})
+
+    def _run(self, what: str, command: Sequence[str | Path], extra: Mapping[str, str] | None = None) -> None:
+        result = run(command, env={**self.environment, **(extra or {})}, cwd=self.log.parent)
+        with self.log.open("a", encoding="utf-8") as log:
+            log.write(redact(f"== {what}\n{result.output}\n"))
+        if result.code != 0:
+            raise HostError(redact(f"cannot {what}; the full log is {self.log}\n{result.tail()}"))

@@ -1,0 +1,124 @@
+"""The layout of a host's prefix. An environment is a link to one generation, which is never moved or rebuilt.
+
+envs/NAME -> ../generations/NAME/N    what users activate
+generations/NAME/N                    a conda prefix; whole once it holds etc/gpufleet/state.json
+src/NAME-COMMIT                       editable checkouts, which belong to the user
+cache/, logs/, verified/
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import re
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+from .formats import STATE_FORMAT, format_problem
+from .system import HostError, write
+
+DEFAULT_PREFIX = "~/.local/share/gpufleet"
+_STATE = "etc/gpufleet/state.json"
+
+
+class Store:
+    def __init__(self, prefix: str) -> None:
+        if not os.path.isabs(prefix):
+            raise HostError(
+                f"the prefix {prefix!r} is relative; set gpufleet_prefix to an absolute path or one below ~"
+            )
+        if unsafe := re.search(r"[^\w./+@,=~-]", prefix):
+            raise HostError(
+                f"the prefix {prefix!r} holds {unsafe.group()!r}, which conda packages write unquoted into scripts; "
+                "set gpufleet_prefix to a path without it"
+            )
+        self.root = Path(prefix)
+        self.cache = self.root / "cache"
+
+    def link(self, name: str) -> Path:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise HostError(f"{name!r} cannot name an environment; use letters, digits, '.', '_' and '-'")
+        return self.root / "envs" / name
+
+    def names(self) -> list[str]:
+        return sorted(link.name for link in self.root.glob("envs/[!.]*") if (link / _STATE).is_file())
+
+    def live(self, name: str) -> Path | None:
+        link = self.link(name)
+        generation = next((path for path in self.generations(name) if path.resolve() == link.resolve()), None)
+        if generation is None and link.exists():
+            raise HostError(
+                f"{link} was not made by gpufleet, and is left alone; move it, or set another gpufleet_prefix"
+            )
+        return generation
+
+    def generations(self, name: str) -> list[Path]:
+        """The whole ones, newest first."""
+        return [path for path in self._folders(name) if (path / _STATE).is_file()]
+
+    @contextmanager
+    def exclusive(self, name: str) -> Iterator[None]:
+        """Runs on one host take turns. The kernel frees the lock of a run that dies."""
+        folder = self.root / "generations" / self.link(name).name
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / ".lock").open("w") as guard:
+            fcntl.flock(guard, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def new_generation(self, name: str) -> Iterator[Path]:
+        """The path of a new generation, removed again if the block fails. Call it inside `exclusive`."""
+        folder = self.root / "generations" / name
+        building = folder / ".building"
+        if building.is_symlink():  # a run was killed here
+            if not (building / _STATE).is_file():
+                shutil.rmtree(building.resolve(), ignore_errors=True)
+            building.unlink()
+        path = folder / str(max((int(path.name) for path in self._folders(name)), default=0) + 1)
+        building.symlink_to(path.name)
+        try:
+            yield path
+        except BaseException:
+            shutil.rmtree(path, ignore_errors=True)
+            raise
+        finally:
+            building.unlink()
+
+    def switch(self, name: str, generation: Path) -> None:
+        link = self.link(name)
+        link.parent.mkdir(exist_ok=True)
+        staged = link.with_name(f".{name}.new")
+        staged.unlink(missing_ok=True)
+        staged.symlink_to(os.path.relpath(generation, link.parent))
+        os.replace(staged, link)
+
+    def _folders(self, name: str) -> list[Path]:
+        folders = (path for path in (self.root / "generations" / name).glob("*") if path.name.isdigit())
+        return sorted(folders, key=lambda path: int(path.name), reverse=True)
+
+
+def read_state(generation: Path) -> dict[str, Any]:
+    path = generation / _STATE
+    try:
+        state: dict[str, Any] = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise HostError(f"{path} is damaged ({error}); remove {generation} and run again") from None
+    if problem := format_problem(state, STATE_FORMAT):
+        raise HostError(f"{path} {problem}")
+    return state
+
+
+def write_state(generation: Path, state: Mapping[str, Any]) -> None:
+    write(generation / _STATE, json.dumps({"format": STATE_FORMAT, **state}, indent=1) + "\n")
+
+
+def site_packages(generation: Path, python: str) -> Path:
+    return generation / f"lib/python{python}/site-packages"
+
+
+def installed(generation: Path, python: str) -> list[str]:
+    """The environment's distributions, as NAME-VERSION."""
+    return sorted(path.stem for path in site_packages(generation, python).glob("*.dist-info"))

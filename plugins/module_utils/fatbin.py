@@ -1,0 +1,70 @@
+"""Read which GPU architectures a binary holds code for, without a GPU or a toolkit."""
+
+from __future__ import annotations
+
+import mmap
+import struct
+from collections import Counter
+from typing import Iterator
+
+TORCH_BINARIES = "torch/lib/libtorch_cuda*.so"
+_CONTAINER = struct.Struct("<IHHQ")  # magic, version, header size, size of the entries
+_ENTRY = struct.Struct("<HHIQ12xI")  # kind, version, header size, payload size, architecture
+_SECTION = struct.Struct("<I20xQQ")  # name offset, file offset, size
+_MAGIC = struct.pack("<I", 0xBA55ED50)
+_CUBIN = 2
+
+
+def runs_on(sm: int, capability: str) -> bool:
+    """Machine code for X.y runs on X.z when z >= y, and never on another major."""
+    major, minor = (int(part) for part in capability.split("."))
+    return sm // 10 == major and sm % 10 <= minor
+
+
+def architectures(path: str) -> list[int]:
+    """The architectures that a library is compiled for, such as 60 for sm_60.
+
+    A library often has a few kernels for one more architecture (FP8 for sm_89, say). They do not
+    make it usable there, so an architecture must cover a fifth of the source files. A majority
+    would be too much: in torch before 1.13 two thirds belong to statically linked CUDA libraries.
+    PTX is left out, since a driver can compile it only if it is as new as the toolkit.
+
+    Raises ValueError when the file is not a whole 64-bit ELF file.
+    """
+    with open(path, "rb") as file:
+        if file.read(5) != b"\x7fELF\x02":
+            raise ValueError(f"{path} is not a 64-bit ELF file")
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            try:
+                units = [unit for unit in _units(data, *_fatbin_section(data)) if unit]
+            except struct.error:
+                raise ValueError(f"{path} is cut short or damaged") from None
+    counts = Counter(sm for unit in units for sm in unit)
+    return sorted(sm for sm, count in counts.items() if 5 * count > len(units))
+
+
+def _fatbin_section(data: mmap.mmap) -> tuple[int, int]:
+    table, stride, count, names_index = struct.unpack_from("<Q10xHHH", data, 0x28)
+    names = _SECTION.unpack_from(data, table + names_index * stride)[1]
+    for index in range(count):
+        name, start, size = _SECTION.unpack_from(data, table + index * stride)
+        if data[names + name : names + name + 11] == b".nv_fatbin\0":
+            return start, start + size
+    return 0, 0
+
+
+def _units(data: mmap.mmap, position: int, end: int) -> Iterator[set[int]]:
+    """For each compiled source file, the architectures of its machine code."""
+    while (position := data.find(_MAGIC, position, end)) >= 0:
+        _, _, header, size = _CONTAINER.unpack_from(data, position)
+        entry = position + max(header, _CONTAINER.size)
+        position = entry + size
+        found = set()
+        while entry < position:
+            kind, _, header, size, sm = _ENTRY.unpack_from(data, entry)
+            if kind == _CUBIN:
+                found.add(sm)
+            entry += max(header + size, _ENTRY.size)
+        yield found
+        if position >= end:
+            return

@@ -1,0 +1,26 @@
+"""The versions of all that gpufleet stores. docs/reference.md describes each format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+
+FACTS_FORMAT = 1
+LOCK_FORMAT = 1
+CHOICES_FORMAT = 1
+STATE_FORMAT = 1
+
+
+def format_problem(document: object, current: int) -> str | None:
+    """Why a stored document cannot be read, to follow its name in a message."""
+    found = document.get("format") if isinstance(document, dict) else None
+    if found == current:
+        return None
+    if isinstance(found, int) and found > current:
+        return f"has format {found} and this gpufleet reads up to format {current}; upgrade gpufleet"
+    return "has no valid format version, so it is damaged or not gpufleet's; restore or remove it"
+
+
+def digest(value: object) -> str:
+    """A short name for a value's content."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

@@ -1,0 +1,140 @@
+"""Probe all of a live host that bears on a GPU stack, the GPUs themselves aside."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from .system import read, run
+
+_SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+_TOOLKITS = ("usr/local/cuda*", "opt/cuda*", "opt/nvidia/cuda*")
+_COMPILER_FOLDERS = ("opt/rh/*/root/usr/bin",)
+
+
+def probe(disk_path: str, timeout: float, root: Path = Path("/")) -> dict[str, Any]:
+    kernel = read(root / "proc/sys/kernel/osrelease") or platform.release()
+    memory = {key: int(size) // 1024 for key, size in re.findall(r"(\w+): +(\d+) kB", read(root / "proc/meminfo"))}
+    return {
+        "os": operating_system(root),
+        "machine": platform.machine(),
+        "glibc": _glibc(),
+        "kernel": kernel,
+        "wsl": "microsoft" in kernel.lower(),
+        "secure_boot": secure_boot(root),
+        "toolkits": _toolkits(root, timeout),
+        "compilers": _compilers(root, timeout),
+        "network": _network(root),
+        "infiniband": _infiniband(root),
+        "cpus": len(os.sched_getaffinity(0)),
+        "memory": {
+            "total_mib": memory.get("MemTotal"),
+            "available_mib": memory.get("MemAvailable"),
+            "swap_mib": memory.get("SwapTotal"),
+        },
+        "disk": {"path": disk_path, "free_mib": free_mib(Path(disk_path))},
+    }
+
+
+def operating_system(root: Path) -> dict[str, str]:
+    text = read(root / "etc/os-release") or read(root / "usr/lib/os-release")
+    values = {key: value.strip("\"'") for key, value in re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE)}
+    return {"id": values.get("ID", ""), "version": values.get("VERSION_ID", ""), "name": values.get("PRETTY_NAME", "")}
+
+
+def secure_boot(root: Path) -> bool | None:
+    """None when the firmware has Secure Boot but its state cannot be read."""
+    try:
+        return (root / _SECURE_BOOT).read_bytes()[-1:] == b"\x01"
+    except FileNotFoundError:
+        efi = root / "sys/firmware/efi"
+        return None if efi.exists() and not any(efi.glob("efivars/*")) else False
+    except OSError:
+        return None
+
+
+def free_mib(path: Path) -> int:
+    """Free space where `path` is, or would be made."""
+    existing = next(folder for folder in (path, *path.absolute().parents) if os.path.exists(folder))
+    return shutil.disk_usage(existing).free >> 20
+
+
+def _glibc() -> str | None:
+    try:
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2] or None
+    except (ValueError, OSError):  # another C library, such as musl
+        return None
+
+
+def _toolkits(root: Path, timeout: float) -> list[dict[str, str]]:
+    homes = {home.resolve() for pattern in _TOOLKITS for home in root.glob(pattern)}
+    if nvcc := shutil.which("nvcc"):
+        homes.add(Path(nvcc).resolve().parent.parent)
+    found = []
+    for home in sorted(homes):
+        if release := re.search(r"release (\d+\.\d+)", run([home / "bin/nvcc", "--version"], timeout).output):
+            found.append({"path": str(home), "version": release[1]})
+    return found
+
+
+def _compilers(root: Path, timeout: float) -> list[dict[str, Any]]:
+    folders = [*map(Path, os.get_exec_path()), *(path for pattern in _COMPILER_FOLDERS for path in root.glob(pattern))]
+    found: dict[Path, dict[str, Any]] = {}
+    for folder in filter(lambda folder: os.access(folder, os.R_OK | os.X_OK), folders):
+        for path in sorted([*folder.glob("gcc*"), *folder.glob("clang*")]):
+            name = re.fullmatch(r"(gcc|clang)(-\d[\d.]*)?", path.name)
+            if not name or path.resolve() in found:
+                continue
+            if version := re.search(r"\s(\d+\.\d+\.\d+)", run([path, "--version"], timeout).output):
+                cxx = path.with_name(path.name.replace("gcc", "g++").replace("clang", "clang++"))
+                found[path.resolve()] = {"name": name[1], "path": str(path), "version": version[1], "cxx": cxx.exists()}
+    return list(found.values())
+
+
+def _network(root: Path) -> list[dict[str, Any]]:
+    addresses = _addresses()
+    devices = []
+    for folder in sorted(root.glob("sys/class/net/*/")):
+        speed = read(folder / "speed")
+        kinds = {
+            "loopback": read(folder / "type") == "772",
+            "infiniband": read(folder / "type") == "32",
+            "bridge": (folder / "bridge").exists(),
+            "bond": (folder / "bonding").exists(),
+            "physical": (folder / "device").exists(),
+        }
+        devices.append(
+            {
+                "name": folder.name,
+                "kind": next((kind for kind, fits in kinds.items() if fits), "virtual"),
+                "state": read(folder / "operstate"),
+                "speed_mbps": int(speed) if speed.isdigit() else None,
+                "addresses": addresses.get(folder.name, []),
+            }
+        )
+    return devices
+
+
+def _addresses() -> dict[str, list[str]]:
+    ip = shutil.which("ip", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
+    lines = run([ip, "-o", "address"], 10).output if ip else ""
+    found: dict[str, list[str]] = {}
+    for name, address in re.findall(r"^\d+: (\S+)\s+inet6? (\S+)", lines, re.MULTILINE):
+        found.setdefault(name, []).append(address)
+    return found
+
+
+def _infiniband(root: Path) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": port.parent.parent.name,
+            "port": int(port.name),
+            "active": "ACTIVE" in read(port / "state"),
+            "link_layer": read(port / "link_layer"),
+        }
+        for port in sorted(root.glob("sys/class/infiniband/*/ports/[0-9]*"))
+    ]

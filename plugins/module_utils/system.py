@@ -1,0 +1,94 @@
+"""Reading files and running commands on a host that may be in any state."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Mapping, NamedTuple, Sequence
+
+
+class HostError(Exception):
+    """An operation on the host failed. The message names the cause and the way out."""
+
+
+class Result(NamedTuple):
+    code: int | None  # None: it ran out of time
+    output: str
+
+    def tail(self, lines: int = 15) -> str:
+        return "\n".join(self.output.strip().splitlines()[-lines:])
+
+
+def read(path: Path) -> str:
+    """A file's text, or nothing when it is missing or unreadable."""
+    try:
+        return path.read_text(encoding="utf-8", errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def write(path: Path, text: str, mode: int = 0o644) -> None:
+    """Replace a file in one step. Other hard links to the old file keep their content."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(handle, "w", encoding="utf-8", newline="") as file:
+            file.write(text)
+        os.chmod(temporary, mode)
+        os.replace(temporary, path)
+    except BaseException:
+        os.unlink(temporary)
+        raise
+
+
+def run(
+    command: Sequence[str | Path],
+    timeout: float | None = None,
+    env: Mapping[str, str] | None = None,
+    cwd: str | Path | None = None,
+) -> Result:
+    """Run a command and return its output, with standard error mixed in.
+
+    A process stuck inside the NVIDIA driver ignores SIGKILL and never closes its pipes. So output
+    goes to a file, and after a timeout the process is killed and left behind, not waited for.
+    """
+    with tempfile.TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(
+                [str(part) for part in command],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=env,
+                cwd=cwd,
+                start_new_session=timeout is not None,
+            )
+        except OSError as error:
+            return Result(127, f"{command[0]}: {error.strerror}")
+        code: int | None
+        try:
+            code = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            code = None
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait(1)
+        output.seek(0)
+        return Result(code, output.read().decode("utf-8", "replace"))
+
+
+def redact(text: str) -> str:
+    """The text without the credentials of any URL in it."""
+    return re.sub(r"(?<=://)[^/\s]*@", "****@", text)
+
+
+def clean_environment() -> dict[str, str]:
+    """This process's variables, less those that would point another Python at foreign packages."""
+    return {
+        name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
+    }

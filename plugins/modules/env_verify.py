@@ -1,0 +1,105 @@
+"""Verify environments with real work."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: env_verify
+short_description: Prove that environments hold code for the GPUs and can train
+version_added: 0.1.0
+description:
+  - Reads the installed binaries for code that runs on the planned GPUs, which needs no GPU.
+  - Then trains a small network on every GPU, and runs the stack's own check. Nothing is downloaded.
+  - Where there is no GPU or no driver the work runs on the processor, and the status is C(not verified on a GPU).
+    A driver that is there and does not work is a failure.
+author: [gpufleet maintainers]
+options:
+  names: {description: Environments that must exist and pass., type: list, elements: str, default: []}
+  discover: {description: Also verify every other environment in the prefix., type: bool, default: false}
+  python:
+    description: Verify the torch of this interpreter, which gpufleet need not have made, and nothing else.
+    type: path
+  prefix: {description: The folder for environments., type: path, default: ~/.local/share/gpufleet}
+  reuse:
+    description: Keep an earlier pass while the environment, its packages, the GPUs, the driver and the kernel are the
+      same.
+    type: bool
+    default: false
+  require_gpu: {description: Fail where the work cannot run on a GPU., type: bool, default: false}
+  timeout: {description: Seconds for each check program., type: float, default: 900}
+  probe_timeout: {description: Seconds for one call of C(nvidia-smi)., type: float, default: 30}
+  checks: {description: "The check programs, as name and text. The action plugin supplies them.", type: dict}
+attributes:
+  check_mode: {description: "Skipped, since the work loads the GPUs and records its result.", support: none}
+"""
+
+EXAMPLES = """
+- name: Verify all that is installed
+  gpufleet.stack.env_verify:
+    discover: true
+"""
+
+RETURN = """
+verification:
+  description: One report for each environment.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name: {description: The environment., type: str}
+    path: {description: Where it is., type: str}
+    status: {description: "C(verified), C(not verified on a GPU) or C(failed).", type: str}
+    reason: {description: Why the status is not C(verified)., type: str}
+    checks:
+      description: C(name), C(ok) and C(detail) of each check; a failed one also has C(output).
+      type: list
+      elements: dict
+    reused: {description: Whether this is the record of an earlier run., type: bool}
+summary: {description: The reports as lines of text., returned: always, type: list, elements: str}
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import gpu_probe
+from ..module_utils.env_store import DEFAULT_PREFIX, Store
+from ..module_utils.system import HostError
+from ..module_utils.verification import FAILED, Verifier, hardware, summary
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "names": {"type": "list", "elements": "str", "default": []},
+            "discover": {"type": "bool", "default": False},
+            "python": {"type": "path"},
+            "prefix": {"type": "path", "default": DEFAULT_PREFIX},
+            "reuse": {"type": "bool", "default": False},
+            "require_gpu": {"type": "bool", "default": False},
+            "timeout": {"type": "float", "default": 900},
+            "probe_timeout": {"type": "float", "default": 30},
+            "checks": {"type": "dict"},
+        },
+    )
+    params = module.params
+    present = hardware(gpu_probe.probe(params["probe_timeout"]))
+    verifier = Verifier(present, params["checks"], params["timeout"], params["require_gpu"])
+    try:
+        if params["python"]:
+            reports = [verifier.interpreter(params["python"])]
+        else:
+            store = Store(params["prefix"])
+            names = dict.fromkeys([*params["names"], *(store.names() if params["discover"] else ())])
+            if not names:
+                raise HostError(
+                    f"there is no environment in {store.root}; run `gpufleet apply`, or check gpufleet_prefix"
+                )
+            reports = [verifier.environment(store, name, params["reuse"]) for name in names]
+    except (HostError, OSError) as error:
+        module.fail_json(msg=str(error), verification=[], summary=[])
+    result = {"changed": False, "verification": reports, "summary": list(summary(reports))}
+    if failures := [f"{report['name']}: {report['reason']}" for report in reports if report["status"] == FAILED]:
+        module.fail_json(msg="; ".join(failures), **result)
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

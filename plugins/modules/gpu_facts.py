@@ -1,0 +1,126 @@
+"""Probe a host's GPUs, driver and system in one call."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: gpu_facts
+short_description: Probe a host's NVIDIA GPUs, driver and system
+version_added: 0.1.0
+description:
+  - Gathers all that M(gpufleet.stack.select_pins) needs, in one remote call. It needs no root and changes nothing.
+  - A GPU is named from its PCI id when the driver is missing, broken or too old to report a compute capability.
+  - A missing, broken or hanging driver is reported in the facts. It does not fail the task.
+author: [gpufleet maintainers]
+options:
+  timeout:
+    description: Seconds that one call of C(nvidia-smi), C(nvcc) or a compiler may take before it is killed.
+    type: float
+    default: 30
+  disk_path:
+    description: Where to measure free space. It need not exist yet.
+    type: path
+    default: "~"
+attributes:
+  check_mode:
+    description: Runs in check mode as it does otherwise.
+    support: full
+"""
+
+EXAMPLES = """
+- name: Probe the host
+  gpufleet.stack.gpu_facts:
+
+- name: Show the GPUs
+  ansible.builtin.debug:
+    var: ansible_facts.gpu_facts.gpus
+"""
+
+RETURN = """
+ansible_facts:
+  description: Facts to add to the host.
+  returned: always
+  type: complex
+  contains:
+    gpu_facts:
+      description: All that was found. Saved as JSON, it is input for C(gpufleet plan --facts).
+      type: complex
+      contains:
+        format: {description: Version of this layout., type: int}
+        gpus:
+          description: The GPUs that the driver lists, then those seen on the PCI bus alone. Unknown values are null.
+          type: list
+          elements: dict
+          contains:
+            name: {description: The model., type: str, sample: Tesla P40}
+            index: {description: The number that nvidia-smi gives it., type: int}
+            compute_capability: {description: Null when nothing settles it., type: str, sample: "6.1"}
+            pci_id: {description: Vendor and device., type: str, sample: "10de:1b38"}
+            bus_id: {description: PCI address., type: str, sample: "0000:3b:00.0"}
+            memory_mib: {description: Memory of the whole card., type: int}
+            mig_enabled: {description: Null on a card without MIG., type: bool}
+            mig_devices: {description: Each instance's C(index) and C(memory_mib)., type: list, elements: dict}
+            links: {description: The path to each other GPU and network card., type: dict, sample: {GPU1: NV12}}
+            kernel_driver: {description: The module bound to it., type: str, sample: vfio-pci}
+            visible: {description: Whether the NVIDIA driver lists it., type: bool}
+        driver:
+          description: The NVIDIA driver.
+          type: dict
+          contains:
+            state:
+              description: One of C(ok), C(absent), C(not_loaded), C(mismatch), C(no_devices), C(timeout), C(error).
+              type: str
+            version: {description: The running driver., type: str, sample: 535.183.01}
+            kernel_module: {description: C(open) or C(proprietary)., type: str}
+            message: {description: "What went wrong, unless the state is C(ok).", type: str}
+        nvswitches: {description: NVSwitch chips on the PCI bus., type: int}
+        os: {description: "C(id), C(version) and C(name), from os-release.", type: dict}
+        machine: {description: Processor architecture., type: str, sample: x86_64}
+        glibc: {description: Null with another C library., type: str, sample: "2.35"}
+        kernel: {description: The running kernel., type: str}
+        wsl: {description: Whether this is the Windows Subsystem for Linux., type: bool}
+        secure_boot: {description: Null when it cannot be read., type: bool}
+        toolkits: {description: C(path) and C(version) of each CUDA toolkit., type: list, elements: dict}
+        compilers:
+          description: C(name), C(path), C(version) and C(cxx) (whether its C++ compiler is there) of each gcc and
+            clang.
+          type: list
+          elements: dict
+        network:
+          description: C(name), C(kind), C(state), C(speed_mbps) and C(addresses) of each interface. Addresses need
+            C(ip).
+          type: list
+          elements: dict
+        infiniband:
+          description: C(name), C(port), C(active) and C(link_layer) of each RDMA port.
+          type: list
+          elements: dict
+        cpus: {description: Processors that this user may use., type: int}
+        memory: {description: "C(total_mib), C(available_mib) and C(swap_mib).", type: dict}
+        disk: {description: C(path) and C(free_mib)., type: dict}
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import gpu_probe, host_probe
+from ..module_utils.formats import FACTS_FORMAT
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "timeout": {"type": "float", "default": 30},
+            "disk_path": {"type": "path", "default": "~"},
+        },
+        supports_check_mode=True,
+    )
+    timeout = module.params["timeout"]
+    facts = {
+        "format": FACTS_FORMAT,
+        **gpu_probe.probe(timeout),
+        **host_probe.probe(module.params["disk_path"], timeout),
+    }
+    module.exit_json(changed=False, ansible_facts={"gpu_facts": facts})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""Converge one environment from its lock."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: python_env
+short_description: Build a stack's environment from its lock, beside the live one, and switch to it
+version_added: 0.1.0
+description:
+  - Installs a conda-forge Python and the locked Python packages, each checked against its SHA-256.
+  - Needs no root and no conda on the host. A build that fails is removed and the live environment stays.
+  - Builds again when the lock, plan, patch or scripts change, or when a locked package was removed or replaced.
+author: [gpufleet maintainers]
+options:
+  name: {description: The environment's name., type: str, required: true}
+  stack: {description: "The stack's part of the plan, from M(gpufleet.stack.select_pins).", type: dict, required: true}
+  lock:
+    description: The lock, from M(gpufleet.stack.stack_lock). It may be missing in check mode.
+    type: dict
+  sources:
+    description: The C(conda), C(pypi) and C(pytorch) addresses, from M(gpufleet.stack.stack_lock).
+    type: dict
+    required: true
+  patch: {description: A unified diff for the framework's source., type: str}
+  scripts: {description: "Further programs for the environment's C(bin), as name and text.", type: dict, default: {}}
+  prefix: {description: The folder for environments and caches., type: path, default: ~/.local/share/gpufleet}
+attributes:
+  check_mode: {description: Reports whether it would build., support: full}
+  diff_mode: {description: Shows the live and the planned pins., support: full}
+"""
+
+EXAMPLES = """
+- name: Build the environment
+  gpufleet.stack.python_env:
+    name: pytorch
+    stack: "{{ planned.plan.stacks.pytorch }}"
+    lock: "{{ locked.lock }}"
+    sources: "{{ locked.sources }}"
+"""
+
+RETURN = """
+name: {description: The environment's name., returned: success, type: str}
+path: {description: The path to activate., returned: success, type: str, sample: /opt/gpufleet/envs/verl}
+generation: {description: The folder behind that path. Null if none is built yet., returned: success, type: str}
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.env_converge import Spec, converge
+from ..module_utils.env_store import DEFAULT_PREFIX, Store, read_state
+from ..module_utils.system import HostError
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "name": {"type": "str", "required": True},
+            "stack": {"type": "dict", "required": True},
+            "lock": {"type": "dict"},
+            "sources": {"type": "dict", "required": True},
+            "patch": {"type": "str"},
+            "scripts": {"type": "dict", "default": {}},
+            "prefix": {"type": "path", "default": DEFAULT_PREFIX},
+        },
+        supports_check_mode=True,
+    )
+    params = module.params
+    if not params["lock"] and not module.check_mode:
+        module.fail_json(msg="`lock` is missing; make one with gpufleet.stack.stack_lock")
+    spec = Spec(params["name"], params["stack"], params["lock"], params["patch"] or None, params["scripts"])
+    try:
+        store = Store(params["prefix"])
+        live = store.live(spec.name)
+        before = read_state(live)["plan"] if live else {}
+        changed, live = converge(store, spec, params["sources"], module.check_mode)
+    except HostError as error:
+        module.fail_json(msg=f"{spec.name}: {error}")
+    except OSError as error:
+        module.fail_json(msg=f"{spec.name}: {error}; gpufleet_prefix must be writable and have room")
+    module.exit_json(
+        changed=changed,
+        name=spec.name,
+        path=str(store.link(spec.name)),
+        generation=str(live) if live else None,
+        diff={"before": before, "after": spec.plan},
+    )
+
+
+if __name__ == "__main__":
+    main()

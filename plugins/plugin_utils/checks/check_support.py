@@ -1,0 +1,41 @@
+"""What the check programs share. They run inside the environment under test, on Python 3.7 or later."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import traceback
+from pathlib import Path
+from typing import Any, Callable, Sequence
+
+PLAN: dict[str, Any] = json.loads(Path("plan.json").read_text(encoding="utf-8"))
+ON_GPU: bool = PLAN["device"] == "cuda"
+
+
+def check(name: str, work: Callable[[], str]) -> None:
+    """Run one check and print its result for the verifier. The first failure ends the program."""
+    try:
+        ok, detail = True, work()
+    except Exception as error:
+        traceback.print_exc()
+        ok, detail = (
+            False,
+            f"{type(error).__name__}: {str(error).strip().splitlines()[0] if str(error).strip() else ''}",
+        )
+    print("\ngpufleet-check " + json.dumps({"name": name, "ok": ok, "detail": detail}), flush=True)
+    if not ok:
+        sys.exit(1)
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise RuntimeError(message)
+
+
+def falling(losses: Sequence[float], factor: float) -> str:
+    """Describe a loss that ended below `factor` times its start; fail on any other."""
+    require(len(losses) > 1 and all(map(math.isfinite, losses)), f"the loss is missing or not finite: {losses[-3:]}")
+    course = f"{losses[0]:.3f} to {losses[-1]:.3f}"
+    require(losses[-1] < factor * losses[0], f"the loss did not fall: {course}")
+    return f"loss fell from {course}"

@@ -1,0 +1,153 @@
+"""verl's trainer accepts the planned settings, and its workers roll out and learn. No Ray cluster is started."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from check_support import ON_GPU, PLAN, check, require
+
+PROMPTS, SAMPLES, LENGTH, WORDS = 2, 2, 4, 32
+MODEL = Path("model").absolute()
+JOB = [
+    f"actor_rollout_ref.model.path={MODEL}",
+    f"critic.model.path={MODEL}",
+    f"data.train_batch_size={PROMPTS}",
+    f"data.max_response_length={LENGTH}",
+    f"actor_rollout_ref.rollout.n={SAMPLES}",
+    f"actor_rollout_ref.actor.ppo_mini_batch_size={PROMPTS}",
+    "actor_rollout_ref.actor.ppo_micro_batch_size_per_gpu=1",
+    "actor_rollout_ref.actor.optim.lr=1e-3",
+    "actor_rollout_ref.rollout.log_prob_micro_batch_size_per_gpu=1",
+    "actor_rollout_ref.ref.log_prob_micro_batch_size_per_gpu=1",
+    "critic.ppo_micro_batch_size_per_gpu=1",
+    "trainer.n_gpus_per_node=1",
+]
+
+
+def configuration() -> Any:
+    from hydra import compose, initialize_config_dir
+
+    trainer = importlib.import_module("verl.trainer.main_ppo")
+    with initialize_config_dir(str(Path(str(trainer.__file__)).parent / "config"), version_base=None):
+        return compose("ppo_trainer", overrides=[*PLAN["arguments"], *JOB])
+
+
+def save_model() -> None:
+    """A Qwen2 of a few thousand random weights."""
+    import torch
+    from tokenizers import Tokenizer, models
+    from transformers import PreTrainedTokenizerFast, Qwen2Config, Qwen2ForCausalLM
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "vocab_size": WORDS}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
+    config = Qwen2Config(**sizes, **heads, pad_token_id=0, eos_token_id=1, tie_word_embeddings=True)
+    Qwen2ForCausalLM(config).save_pretrained(MODEL)
+    words = Tokenizer(models.WordLevel({f"w{index}": index for index in range(WORDS)}, unk_token="w2"))
+    PreTrainedTokenizerFast(tokenizer_object=words, pad_token="w0", eos_token="w1").save_pretrained(MODEL)
+
+
+def settings() -> str:
+    save_model()
+    config = configuration()
+    trainer = importlib.import_module("verl.trainer.main_ppo")
+    if hasattr(trainer, "validate_config"):
+        trainer.validate_config(config=config, use_reference_policy=True, use_critic=True)
+    else:
+        trainer.RayPPOTrainer._validate_config(
+            SimpleNamespace(config=config, use_reference_policy=True, use_critic=True)
+        )
+    return f"the trainer imports and accepts {len(PLAN['arguments'])} overrides"
+
+
+def vllm_kernels() -> str:
+    import torch
+    import vllm
+
+    if not ON_GPU:
+        return f"vLLM {vllm.__version__} imports; its kernels need a GPU"
+    from vllm import _custom_ops
+
+    values = torch.randn(4, 64, device="cuda", dtype=torch.bfloat16)
+    result = torch.empty_like(values)
+    _custom_ops.rms_norm(result, values, torch.ones_like(values[0]), 1e-6)
+    expected = torch.nn.functional.rms_norm(values, (64,), eps=1e-6)
+    require(torch.allclose(result, expected, atol=0.05), "vLLM's RMS norm gives a wrong result")
+    return f"a kernel of vLLM {vllm.__version__} gives the right result; its engine was not started"
+
+
+def gpu_worker(config: Any) -> Any:
+    """The trainer's own worker, FSDP included."""
+    from verl.workers.fsdp_workers import ActorRolloutRefWorker
+
+    os.environ.update(RANK="0", WORLD_SIZE="1", MASTER_ADDR="127.0.0.1", MASTER_PORT="0")
+    os.environ["DIST_INIT_METHOD"] = f"file://{Path('rendezvous').absolute()}"
+    worker = ActorRolloutRefWorker(config, "actor_rollout")
+    worker.init_model()
+    attention = worker.actor_module_fsdp.config._attn_implementation
+    require(attention == PLAN["settings"]["attention"], f"the model was built with {attention} attention")
+    return worker
+
+
+def cpu_worker(config: Any) -> Any:
+    """FSDP needs a GPU, so this puts the worker's rollout and actor together without it."""
+    import torch
+    from transformers import AutoModelForCausalLM
+    from verl.workers.actor import DataParallelPPOActor
+    from verl.workers.rollout import HFRollout
+
+    torch.distributed.init_process_group("gloo", f"file://{Path('rendezvous').absolute()}", rank=0, world_size=1)
+    # verl calls these on whatever device it has, and torch.cpu lacks them.
+    idle = {
+        "empty_cache": lambda: None,
+        "memory_allocated": int,
+        "memory_reserved": int,
+        "mem_get_info": lambda: (0, 0),
+    }
+    vars(torch.cpu).update(idle)
+    model = AutoModelForCausalLM.from_pretrained(MODEL, attn_implementation=PLAN["settings"]["attention"])
+    actor = DataParallelPPOActor(config.actor, model, torch.optim.AdamW(model.parameters(), lr=config.actor.optim.lr))
+    return SimpleNamespace(actor=actor, rollout=HFRollout(model, config.rollout), actor_module_fsdp=model)
+
+
+def policy_step() -> str:
+    """Sample answers, reward every other one, and see the policy move towards those."""
+    import torch
+    from verl import DataProto
+
+    os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = "lo"
+    worker = (gpu_worker if ON_GPU else cpu_worker)(configuration().actor_rollout_ref)
+    dtypes = set()
+    worker.actor_module_fsdp.lm_head.register_forward_hook(lambda _, __, logits: dtypes.add(str(logits.dtype)))
+    ids = torch.randint(3, WORDS, (PROMPTS, LENGTH))
+    tensors = {
+        "input_ids": ids,
+        "attention_mask": torch.ones_like(ids),
+        "position_ids": torch.arange(LENGTH).expand_as(ids),
+    }
+    prompts = DataProto.from_dict(tensors, meta_info={"eos_token_id": 1, "pad_token_id": 0})
+    batch = worker.rollout.generate_sequences(prompts.repeat(SAMPLES, interleave=True).to(PLAN["device"]))
+    require(len(batch) == PROMPTS * SAMPLES, f"{len(batch)} answers where {PROMPTS * SAMPLES} were asked for")
+    batch.meta_info.update(temperature=1.0, micro_batch_size=1, use_dynamic_bsz=False)
+    mask = batch.batch["attention_mask"][:, -LENGTH:]
+    advantages = mask * (torch.arange(len(batch), device=mask.device) % 2 * 2.0 - 1)[:, None]
+    before = worker.actor.compute_log_prob(batch)[0]
+    batch.batch.update({"response_mask": mask, "old_log_probs": before, "advantages": advantages})
+    worker.actor.update_policy(batch)
+    gain = ((worker.actor.compute_log_prob(batch)[0] - before) * advantages).sum().item()
+    require(gain > 0, f"the policy did not move towards the reward ({gain:.4f})")
+    dtype = PLAN["settings"]["dtype"]
+    require(dtypes == {f"torch.{dtype}"}, f"the model computed in {sorted(dtypes)}, not {dtype}")
+    return f"{len(batch)} rollouts and a policy step in {dtype} raised the rewarded log-probability by {gain:.3f}"
+
+
+if __name__ == "__main__":
+    check("verl-settings", settings)
+    if PLAN["settings"]["rollout"] == "vllm":
+        check("vllm", vllm_kernels)
+    else:
+        check("verl-step", policy_step)

@@ -1,0 +1,56 @@
+"""What must be locked and installed for a chosen candidate. Hosts with equal specs share one lock."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils.fatbin import TORCH_BINARIES
+from .rules import Candidate, Problem
+from .versions import number
+
+_COMMON_GLIBC = "2.28"
+
+
+def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> dict[str, Any]:
+    """The resolvers' whole input."""
+    recipe, build, request = chosen.recipe, chosen.build, problem.request
+    package = problem.catalogue.stacks[request.name].package
+    wanted = [*recipe.requirements, *(item for extra in request.extras for item in recipe.extras[extra])]
+    requirements = [
+        f"torch=={build.version}",
+        *build.requirements,
+        *(f"{name}=={pins[name]}" for name in recipe.packages),
+        *(f"{item}=={build.companions[item]}.*" if item in build.companions else item for item in wanted),
+    ]
+    if package and not request.git:
+        requirements.append(f"{package}=={recipe.version}")
+    conda = [f"python={chosen.python}"]
+    if recipe.compiles or (request.git and recipe.git_compiles):
+        conda.append(f"gxx={pins['gcc']}")
+    # Two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes.
+    modern = number(problem.host.glibc or _COMMON_GLIBC) >= number(_COMMON_GLIBC)
+    return {
+        "machine": build.machine,
+        "glibc": max(_COMMON_GLIBC if modern else build.glibc, recipe.glibc, key=number),
+        "python": chosen.python,
+        "conda": [*conda, "git"] if request.git else conda,
+        "requirements": sorted(set(requirements)),
+        "build_requirements": list(recipe.build_requirements),
+        "source_builds": list(recipe.source_builds),
+        "torch_variant": build.variant if pins["source"] == "pytorch" else None,
+        "as_of": None if request.as_of == "none" else request.as_of or recipe.as_of,
+        "git": {"package": package, "url": request.git, "commit": request.commit} if request.git else None,
+    }
+
+
+def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> dict[str, Any]:
+    request, recipe = problem.request, chosen.recipe
+    stack = problem.catalogue.stacks[request.name]
+    return {
+        "lock_request": lock_request(chosen, problem, pins),
+        "editable": request.editable,
+        "patch": None if request.patch == "none" else request.patch or recipe.patch,
+        "imports": list(stack.imports),
+        "binaries": [TORCH_BINARIES, *recipe.binaries],
+        "check": stack.check,
+    }

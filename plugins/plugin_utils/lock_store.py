@@ -1,0 +1,85 @@
+"""The controller's folder of locks, and of the pins that each host was given."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ..module_utils.formats import CHOICES_FORMAT, LOCK_FORMAT, digest, format_problem
+from ..module_utils.system import write
+from .errors import LockError
+
+
+class LockStore:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+
+    def lock_path(self, stack: str, pins: Mapping[str, Any], request: Mapping[str, Any]) -> Path:
+        name = "-".join([stack, *filter(None, [pins.get(stack)]), f"torch{pins['torch']}", pins["variant"]])
+        return self.folder / "locks" / f"{name}-{digest(request)}.json"
+
+    def read_lock(self, path: Path) -> dict[str, Any] | None:
+        return _read(path, LOCK_FORMAT, ("request", "conda", "wheels", "git"))
+
+    def ensure_lock(self, path: Path, resolve: Callable[[], dict[str, Any]]) -> tuple[dict[str, Any], bool]:
+        """The lock, and whether this call made it. Of many hosts with one plan, one resolves and the rest wait."""
+        if lock := self.read_lock(path):
+            return lock, False
+        with self._writing(path):
+            if lock := self.read_lock(path):
+                return lock, False
+            lock = {"format": LOCK_FORMAT, **resolve()}
+            _write(path, lock)
+            return lock, True
+
+    def choices(self, host: str) -> dict[str, Any]:
+        """By stack: the `key` of the request that was answered, and the `pins` that answered it."""
+        stacks: dict[str, Any] = (_read(self._choices_path(host), CHOICES_FORMAT, ("stacks",)) or {}).get("stacks", {})
+        return stacks
+
+    def remember(self, host: str, stack: str, key: str, pins: Mapping[str, Any]) -> None:
+        choice, path = {"key": key, "pins": dict(pins)}, self._choices_path(host)
+        if self.choices(host).get(stack) != choice:
+            with self._writing(path):
+                _write(path, {"format": CHOICES_FORMAT, "stacks": {**self.choices(host), stack: choice}})
+
+    def _choices_path(self, host: str) -> Path:
+        return self.folder / "hosts" / f"{quote(host, safe='')}.json"
+
+    @contextmanager
+    def _writing(self, path: Path) -> Iterator[None]:
+        try:
+            guards = self.folder / "guards"
+            guards.mkdir(parents=True, exist_ok=True)
+            write(guards / ".gitignore", "*\n")
+            with (guards / path.name).open("w") as guard:
+                fcntl.flock(guard, fcntl.LOCK_EX)
+                yield
+        except OSError as error:
+            raise LockError(
+                f"cannot write {path}: {error.strerror}; set gpufleet_lock_dir to a writable folder"
+            ) from None
+
+
+def _read(path: Path, version: int, keys: tuple[str, ...]) -> dict[str, Any] | None:
+    way_out = "restore it from version control, or delete it to resolve afresh"
+    try:
+        document: dict[str, Any] = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError) as error:
+        raise LockError(f"cannot read {path} ({error}); {way_out}") from None
+    if problem := format_problem(document, version):
+        raise LockError(f"{path} {problem}")
+    if missing := [key for key in keys if key not in document]:
+        raise LockError(f"{path} lacks {', '.join(missing)}; {way_out}")
+    return document
+
+
+def _write(path: Path, document: Mapping[str, Any]) -> None:
+    write(path, json.dumps(document, indent=1) + "\n")

@@ -1,0 +1,46 @@
+"""A host's plan in plain lines, for Ansible's output and the command line alike."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def hardware(plan: Mapping[str, Any]) -> str:
+    """Such as "2 x Tesla P40 (6.1)"."""
+    counts = Counter(f"{gpu['name']} ({gpu['compute_capability'] or 'capability unknown'})" for gpu in plan["gpus"])
+    failed = any(conflict["kind"] == "probe_failed" for conflict in plan["conflicts"])
+    cards = ", ".join(f"{count} x {name}" if count > 1 else name for name, count in counts.items())
+    return cards or ("GPUs unknown" if failed else "no GPU")
+
+
+def refusal(plan: Mapping[str, Any]) -> list[str]:
+    """One line for each way out, after the conflicts that it mends."""
+    grouped: dict[tuple[str | None, str], list[str]] = {}
+    for conflict in plan["conflicts"]:
+        grouped.setdefault((conflict["stack"], conflict["way_out"]), []).append(conflict["message"])
+    return [
+        f"{stack + ': ' if stack else ''}{'; also '.join(messages)}. Way out: {way_out}."
+        for (stack, way_out), messages in grouped.items()
+    ]
+
+
+def lines(plan: Mapping[str, Any]) -> Iterator[str]:
+    facts = [hardware(plan), plan["driver"] and f"driver {plan['driver']}", plan["os"]]
+    yield f"{plan['name']}: {', '.join(filter(None, facts))}"
+    if advice := plan["recommended_driver"]:
+        yield f"  recommended driver: branch {advice['branch']}, {advice['kernel_module']} module ({advice['reason']})"
+    yield from (f"  warning: {warning}" for warning in plan["warnings"])
+    yield from (f"  refused: {line}" for line in refusal(plan))
+    for name, stack in plan["stacks"].items():
+        yield f"  {name}"
+        decisions = {key: value or "unknown" for key, value in {**stack["pins"], **stack["settings"]}.items()}
+        yield from (f"    {key:<13}{value:<11} {stack['reasons'][key]}" for key, value in decisions.items())
+        yield from (f"    {key}={value}  {stack['reasons'][key]}" for key, value in stack["environment"].items())
+        yield from (f"    warning: {warning}" for warning in stack["warnings"])
+
+
+def printable(text: str) -> str:
+    """Text from a host or a file must not drive the terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

@@ -1,0 +1,56 @@
+"""Plan a live host: the solver, plus what only the controller knows (earlier locks, sources that answer)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from http.client import HTTPException
+from typing import Any
+
+from ..module_utils.download import open_url
+from ..module_utils.formats import digest
+from .catalogue import Catalogue
+from .host import Host
+from .lock_store import LockStore
+from .request import Request
+from .solver import solve
+
+_NO_BEARING_ON_PINS = ("environment", "editable", "patch")
+
+
+def plan_host(
+    host: Host,
+    requests: Sequence[Request],
+    sources: Sequence[str],
+    catalogue: Catalogue,
+    store: LockStore,
+    pytorch_answers: Callable[[], bool],
+) -> dict[str, Any]:
+    """PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet."""
+    keys = {request.name: _key(request, host, sources) for request in requests}
+    held = {
+        name: choice["pins"] for name, choice in store.choices(host.name).items() if choice["key"] == keys.get(name)
+    }
+    plan = solve(host, requests, sources, catalogue, held)
+    unlocked = [stack["pins"] for name, stack in plan["stacks"].items() if stack["pins"] != held.get(name)]
+    if any(pins["source"] == "pytorch" for pins in unlocked) and not pytorch_answers():
+        plan = solve(host, requests, [source for source in sources if source != "pytorch"], catalogue, held)
+    for name, stack in plan["stacks"].items():
+        path = store.lock_path(name, stack["pins"], stack["install"]["lock_request"])
+        stack["lock"] = {"path": str(path), "key": keys[name]}
+    return plan
+
+
+def index_answers(index: str, timeout: float = 10) -> bool:
+    """Whether a mirror of PyTorch's index lists torch."""
+    try:
+        with open_url(f"{index.rstrip('/')}/cpu/torch/", timeout) as reply:
+            return b"torch-" in reply.read(1 << 16)
+    except (OSError, ValueError, HTTPException):
+        return False
+
+
+def _key(request: Request, host: Host, sources: Sequence[str]) -> str:
+    """Earlier pins hold until the request, the GPUs or the configured sources change."""
+    asked = {key: value for key, value in asdict(request).items() if value and key not in _NO_BEARING_ON_PINS}
+    return digest([asked, host.capabilities, host.machine, sorted(sources)])

@@ -1,0 +1,113 @@
+"""Explain a request that no candidate satisfies: the facts that conflict, and the smallest change that works."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .catalogue import SOURCES, Build
+from .drivers import Conflict, branch_range
+from .rules import Candidate, Problem, Violation, candidates, violations
+from .versions import number, starts_with
+
+# How much each change asks of the user. Any other pin costs 1.
+_COST = {"torch": 2, "source": 2, "version": 3, "without": 4, "driver": 8, "glibc": 16}
+_GIVING_UP_THE_GPU = 50
+_IMPOSSIBLE = 1000
+
+Judged = tuple[Candidate, list[Violation]]
+
+
+def conflicts(problem: Problem) -> list[Conflict]:
+    judged = [(candidate, violations(candidate, problem)) for candidate in candidates(problem)]
+    asked_for = [pair for pair in judged if all(broken.kind != "pin" for broken in pair[1])]
+    causes = min(asked_for, key=lambda pair: _cost(pair[1]))[1] if asked_for else [_nothing_matches(problem)]
+    mendable = [pair for pair in judged if _cost(pair[1]) < _IMPOSSIBLE]
+    if not mendable:
+        change, way_out = {}, f"no version of {problem.request.name} runs on this hardware; use another host or stack"
+    else:
+        candidate, broken = min(mendable, key=lambda pair: (_cost(pair[1]), _distance(pair[0], problem)))
+        change = _change(broken)
+        way_out = f"{' and '.join(_steps(change, problem))}; that gives {candidate.build} on Python {candidate.python}"
+    return [Conflict(cause.kind, cause.message, way_out, problem.request.name, change) for cause in causes]
+
+
+def _cost(broken: list[Violation]) -> int:
+    total = 0
+    for violation in broken:
+        pins = violation.fix.get("pins", {})
+        if not violation.fix:
+            total += _IMPOSSIBLE
+        elif pins.get("variant") == "cpu":
+            total += _GIVING_UP_THE_GPU
+        else:
+            total += sum(_COST.get(key, 1) for key in pins or violation.fix)
+    return total
+
+
+def _distance(candidate: Candidate, problem: Problem) -> list[int]:
+    """How far the candidate's torch and Python are from the pinned ones."""
+    pairs = ((candidate.build.version, "torch"), (candidate.python, "python"))
+    return [
+        abs(mine - theirs)
+        for version, key in pairs
+        if (pinned := problem.request.pins.get(key, "")).replace(".", "").isdigit()
+        for mine, theirs in zip(number(version), number(pinned), strict=False)
+    ]
+
+
+def _change(broken: list[Violation]) -> dict[str, Any]:
+    change: dict[str, Any] = {}
+    for key, value in (item for violation in broken for item in violation.fix.items()):
+        change[key] = {**change.get(key, {}), **value} if isinstance(value, dict) else value
+    if "without" in change:
+        change["without"] = list(change["without"])
+    return change
+
+
+def _steps(change: dict[str, Any], problem: Problem) -> list[str]:
+    steps = [f"pin {key}={value}" if value else f"drop the {key} pin" for key, value in change.get("pins", {}).items()]
+    steps += [f"drop the {extra} extra" for extra in change.get("without", ())]
+    if "version" in change:
+        steps.append(f"ask for {problem.request.name}=={change['version']}")
+    if "source" in change:
+        name = change["source"]
+        steps.append(f"make {SOURCES[name]} available (gpufleet_sources, or a mirror in gpufleet_{name}_index)")
+    if "driver" in change:
+        last = branch_range(problem.host, problem.catalogue)[1]
+        steps.append(f"install driver {change['driver']} or later" + (f" (up to branch {last})" if last else ""))
+    if "glibc" in change:
+        steps.append(f"move to a system with glibc {change['glibc']} or later")
+    return steps
+
+
+def _nothing_matches(problem: Problem) -> Violation:
+    """Narrow torch's builds pin by pin to find the one that leaves nothing. If some remain, the stack is the cause."""
+    request, machine = problem.request, problem.host.machine
+    builds = [build for build in problem.catalogue.builds if build.machine == machine]
+    subject = "torch"
+    offers: dict[str, Callable[[Build], Sequence[str]]] = {
+        "torch": lambda build: [build.version],
+        "variant": lambda build: [build.variant],
+        "cuda": lambda build: [build.toolkit.version] if build.toolkit else [],
+        "python": lambda build: build.pythons,
+        "cudnn": lambda build: [build.cudnn] if build.cudnn else [],
+    }
+    for key, offer in offers.items():
+        if pinned := request.pins.get(key):
+            left = [build for build in builds if any(starts_with(value, pinned) for value in offer(build))]
+            if not left and key == "torch":
+                known = f"the catalogue runs from {builds[-1].version} to {builds[0].version}"
+                return Violation("no_such_wheel", f"there is no torch {pinned} for {machine}; {known}")
+            if not left:
+                there = ", ".join(dict.fromkeys(value for build in builds for value in offer(build)))
+                return Violation("no_such_wheel", f"{subject} has no {machine} wheel with {key} {pinned}, only {there}")
+            builds, subject = left, f"{subject} {pinned}" if key == "torch" else f"{subject} ({key} {pinned})"
+    needs = [
+        f"{recipe} needs torch {recipe.torch}, Python {' or '.join(sorted(recipe.python, key=number))}"
+        + (f", CUDA {recipe.cuda['range']} ({recipe.cuda['why']})" if recipe.cuda else "")
+        + ("" if machine in recipe.machines else f", {' or '.join(recipe.machines)}")
+        for recipe in problem.catalogue.stacks[request.name].recipes
+        if request.version in (None, recipe.version)
+    ]
+    return Violation("stack", f"{subject} on {machine} does not fit: {'; '.join(needs)}")

@@ -1,0 +1,107 @@
+"""Read a host from saved output: gpu_facts JSON, nvidia-smi in any format, lspci, sysfs or collect_env."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+from typing import Any
+
+from ..module_utils import pci, smi_parsers
+from ..module_utils.gpu_probe import module_version
+from ..module_utils.probe_model import Reading
+from .catalogue import MACHINES, Catalogue
+from .errors import InputError
+from .host import Card, Host, from_facts, system_name
+
+SIZE_LIMIT = 8 << 20
+_BUS_PARSERS = (pci.parse_lspci, pci.parse_sysfs)
+_DRIVER_PARSERS = (
+    smi_parsers.parse_xml,
+    smi_parsers.parse_query,
+    smi_parsers.parse_csv,
+    smi_parsers.parse_table,
+    smi_parsers.parse_list,
+)
+
+
+def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
+    """Several outputs in one file add up: the GPUs come from the one that tells most."""
+    if len(data) > SIZE_LIMIT:
+        raise InputError(f"it is over {SIZE_LIMIT >> 20} MiB, too large for a probe; save `nvidia-smi -q -x` alone")
+    text = _decode(data)
+    if facts := _facts(text):
+        return from_facts(name, facts)
+    try:
+        listed = [reading for parse in (*_DRIVER_PARSERS, _parse_versions) if (reading := parse(text))]
+    except ValueError as error:
+        raise InputError(f"{error}; save the whole output again") from None
+    on_bus = [reading for parse in _BUS_PARSERS if (reading := parse(text))]
+    readings = [*listed, *on_bus, *filter(None, [smi_parsers.parse_topology(text)])]
+    failure = smi_parsers.parse_failure(text)
+    if not readings and not failure:
+        raise InputError("it is not output of gpu_facts, nvidia-smi, lspci or collect_env; save `nvidia-smi -q -x`")
+    best = max([*readings, Reading()], key=lambda r: (bool(r.gpus), all(gpu.compute_capability for gpu in r.gpus)))
+    driver, os, glibc, machine = (
+        next(filter(None, (getattr(reading, key) for reading in readings)), None)
+        for key in ("driver", "os", "glibc", "machine")
+    )
+    problem = failure.message if failure else None
+    if not best.gpus and not problem and (driver or not on_bus):
+        problem = "the file lists no GPU"
+    return Host(
+        name=name,
+        gpus=tuple(Card(gpu.name, gpu.compute_capability, gpu.memory_mib) for gpu in best.gpus),
+        driver=driver,
+        os=os,
+        glibc=glibc or (catalogue.systems[os].glibc if os and os in catalogue.systems else None),
+        machine=machine or "x86_64",
+        failure=None if best.gpus else problem,
+        notes=(f"the driver does not work: {problem}",) if best.gpus and problem else (),
+    )
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data[:200].count(0) > len(data[:200]) // 3:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    text = data.decode(encoding, "replace").replace("\xa0", " ").replace("\0", "")
+    return smi_parsers.strip_colours("\n".join(text.splitlines()) + "\n")
+
+
+def _facts(text: str) -> dict[str, Any] | None:
+    """Facts alone, or inside what `ansible -m gpufleet.stack.gpu_facts` prints."""
+    start = re.search(r'\{\s*"', text)
+    if not start or '"gpus"' not in text:
+        return None
+    try:
+        document: dict[str, Any] = json.JSONDecoder().raw_decode(text, start.start())[0]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"its JSON is incomplete or damaged ({error}); save the facts again") from None
+    if text.count('"gpu_facts"') > 1:
+        raise InputError("it holds the facts of several hosts; save one file for each, with `ansible --tree DIR`")
+    for key in ("ansible_facts", "gpu_facts"):
+        if isinstance(document.get(key), dict):
+            document = document[key]
+    return document
+
+
+def _parse_versions(text: str) -> Reading | None:
+    """The system and driver lines of collect_env, and /proc/driver/nvidia/version."""
+
+    def value(label: str, pattern: str) -> str | None:
+        found = re.search(rf"^[ \t]*{label} *: *({pattern})", text, re.MULTILINE)
+        return found[1] if found else None
+
+    system = value("OS", ".+")
+    libc = value("Libc version", r"glibc-\d+\.\d+")
+    reading = Reading(
+        driver=value("Nvidia driver version", smi_parsers.VERSION) or module_version(text),
+        os=system_name(system) if system else None,
+        glibc=libc.removeprefix("glibc-") if libc else None,
+        machine=next((machine for machine in MACHINES if machine in (system or "")), None),
+    )
+    return reading if reading.driver or value("PyTorch version", ".+") else None

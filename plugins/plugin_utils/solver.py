@@ -1,0 +1,97 @@
+"""The one solver. Pure: the same host, requests, sources and catalogue always give the same plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from . import drivers, explain, refusal, rules
+from .catalogue import Catalogue
+from .host import Host
+from .install_spec import install_spec
+from .request import Request
+from .rules import Candidate, Problem
+
+_HELD_PINS = ("python", "torch", "variant", "source")
+
+
+def solve(
+    host: Host,
+    requests: Sequence[Request],
+    sources: Sequence[str],
+    catalogue: Catalogue,
+    held: Mapping[str, Mapping[str, str]] | None = None,
+) -> dict[str, Any]:
+    """One host's plan, as docs/reference.md describes it.
+
+    `held` gives, by stack, the pins of an earlier lock. They are kept for as long as they pass the rules.
+    """
+    conflicts = drivers.host_conflicts(host, catalogue)
+    advice = drivers.recommend(host, catalogue) if host.gpus and not host.driver and not conflicts else None
+    driver = advice["version"] if advice else host.driver
+    stacks = {}
+    for request in requests if not conflicts else ():
+        problem = Problem(host, request, driver, sources, catalogue)
+        if stack := _solve_stack(problem, (held or {}).get(request.name)):
+            stacks[request.name] = stack
+        else:
+            conflicts += refusal.conflicts(problem)
+    return {
+        "name": host.name,
+        "status": "refused" if conflicts else "ok",
+        "hardware_class": None if conflicts else "nvidia" if host.gpus else "cpu",
+        "gpus": [asdict(gpu) for gpu in host.gpus],
+        "driver": host.driver,
+        "recommended_driver": advice,
+        "os": host.os,
+        "glibc": host.glibc,
+        "machine": host.machine,
+        "stacks": {} if conflicts else stacks,
+        "conflicts": [asdict(conflict) for conflict in conflicts],
+        "warnings": list(_warnings(host, catalogue)),
+    }
+
+
+def _solve_stack(problem: Problem, held: Mapping[str, str] | None) -> dict[str, Any] | None:
+    best = next(_valid(problem), None)
+    fresh = _plan(best, problem) if best else None
+    if not held:
+        return fresh
+    package = problem.catalogue.stacks[problem.request.name].package
+    keys = [*_HELD_PINS, *filter(None, [package])]
+    if fresh and all(fresh["pins"][key] == held.get(key) for key in keys):
+        return fresh
+    locked = replace(problem, sources=[held["source"]])
+    for candidate in _valid(locked):
+        values = (candidate.python, candidate.build.version, candidate.build.variant, candidate.recipe.version)
+        if values == (held["python"], held["torch"], held["variant"], held.get(package or "")):
+            plan = _plan(candidate, locked)
+            for key in keys:
+                if fresh and fresh["pins"][key] != held[key]:
+                    plan["reasons"][key] = (
+                        f"held by the lock; with every configured source it would be {fresh['pins'][key]}"
+                    )
+            return plan
+    return fresh
+
+
+def _valid(problem: Problem) -> Iterator[Candidate]:
+    return (candidate for candidate in rules.candidates(problem) if not rules.violations(candidate, problem))
+
+
+def _plan(chosen: Candidate, problem: Problem) -> dict[str, Any]:
+    plan = explain.stack_plan(chosen, problem)
+    return {**plan, "install": install_spec(chosen, problem, plan["pins"])}
+
+
+def _warnings(host: Host, catalogue: Catalogue) -> Iterator[str]:
+    yield from host.notes
+    if host.glibc is None and not host.failure:
+        yield "the OS is not known, so a current glibc is assumed; state it with --os"
+    for capability in host.capabilities:
+        generation = catalogue.generation(capability)
+        if generation.last is None and generation.capability != capability:
+            yield f"compute capability {capability} is not in the catalogue and is treated as {generation.capability}"
+    if host.driver and drivers.branch(host.driver) > max(toolkit.branch for toolkit in catalogue.toolkits.values()):
+        yield f"driver {host.driver} is newer than the catalogue; it is taken to support what the newest known one does"

@@ -1,0 +1,3 @@
+---
+conda_env_stack: pytorch
+conda_env_scripts: {}

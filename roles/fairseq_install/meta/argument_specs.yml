@@ -1,0 +1,12 @@
+---
+argument_specs:
+  main:
+    short_description: Install fairseq with settings that the host's GPUs can run
+    description:
+      - Builds C(PREFIX/envs/fairseq) with the role C(conda_env), from a release or from git.
+      - Adds C(gpufleet-fairseq-train), which runs C(fairseq-train) with the planned settings ahead of your own.
+      - The variables of C(gpu_plan) and C(conda_env) apply.
+    options:
+      gpufleet_stacks:
+        description: Its C(fairseq) entry gives the version, pins, extras and any git source. Without one the plan chooses.
+        type: raw

@@ -1,0 +1,2 @@
+---
+gpu_plan_include: []

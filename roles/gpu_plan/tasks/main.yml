@@ -1,0 +1,32 @@
+---
+- name: Probe the host
+  gpufleet.stack.gpu_facts:
+    timeout: "{{ gpufleet_probe_timeout | default(omit) }}"
+    disk_path: "{{ gpufleet_prefix | default(omit) }}"
+  register: __gpu_plan_probe
+
+- name: Choose the pins
+  gpufleet.stack.select_pins:
+    facts: "{{ __gpu_plan_probe.ansible_facts.gpu_facts }}"
+    stacks: "{{ gpufleet_stacks | default(omit) }}"
+    include: "{{ gpufleet_plan.stacks | default({}) | list + gpu_plan_include }}"
+    pins: "{{ gpufleet_pins | default(omit) }}"
+    gpus: "{{ gpufleet_gpus | default(omit) }}"
+    driver: "{{ gpufleet_driver | default(omit) }}"
+    sources: "{{ gpufleet_sources | default(omit) }}"
+    pytorch_index: "{{ gpufleet_pytorch_index | default(omit) }}"
+    lock_dir: "{{ gpufleet_lock_dir | default(omit) }}"
+  register: __gpu_plan_chosen
+
+- name: Keep the plan for the other roles  # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    gpufleet_plan: "{{ __gpu_plan_chosen.plan }}"
+
+- name: Group by hardware class
+  ansible.builtin.group_by:
+    key: gpufleet_class_{{ gpufleet_plan.hardware_class }}
+  changed_when: false
+
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ __gpu_plan_chosen.summary | join('\n') }}"

@@ -1,0 +1,32 @@
+---
+argument_specs:
+  main:
+    short_description: Prove that the environments hold code for the GPUs and can train
+    description: Runs M(gpufleet.stack.env_verify) and prints its reports. It is skipped in check mode.
+    options:
+      gpu_verify_stacks:
+        description: The environments to verify. By default those of the plan, or with no plan all that are installed.
+        type: list
+        elements: str
+      gpu_verify_python:
+        description: Verify the torch of this interpreter, which gpufleet need not have made, and nothing else.
+        type: str
+        default: ""
+      gpu_verify_reuse:
+        description: Keep an earlier pass while the environment, GPUs, driver and kernel are the same.
+        type: bool
+        default: true
+      gpu_verify_require_gpu:
+        description: Fail where the result would be "not verified on a GPU".
+        type: bool
+        default: false
+      gpu_verify_timeout:
+        description: Seconds for each check program.
+        type: float
+        default: 900
+      gpufleet_prefix:
+        description: The host's folder for environments. C(~/.local/share/gpufleet) if not set.
+        type: str
+      gpufleet_probe_timeout:
+        description: Seconds for one call of C(nvidia-smi). 30 if not set.
+        type: float

@@ -1,0 +1,17 @@
+---
+- name: Verify the environments
+  gpufleet.stack.env_verify:
+    names: "{{ gpu_verify_stacks }}"
+    discover: "{{ gpu_verify_stacks | length == 0 }}"
+    python: "{{ gpu_verify_python | default(omit, true) }}"
+    prefix: "{{ gpufleet_prefix | default(omit) }}"
+    reuse: "{{ gpu_verify_reuse }}"
+    require_gpu: "{{ gpu_verify_require_gpu }}"
+    timeout: "{{ gpu_verify_timeout }}"
+    probe_timeout: "{{ gpufleet_probe_timeout | default(omit) }}"
+  register: __gpu_verify_result
+
+- name: Show the verification
+  ansible.builtin.debug:
+    msg: "{{ __gpu_verify_result.summary | join('\n') }}"
+  when: __gpu_verify_result is not skipped

@@ -1,0 +1,1 @@
+"""The gpufleet command. The solver and all that runs on hosts are in the collection gpufleet.stack."""

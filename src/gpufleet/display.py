@@ -1,0 +1,110 @@
+"""Live progress on standard error and the closing table on standard output."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any, Self
+
+from ansible_collections.gpufleet.stack.plugins.module_utils.verification import summary
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_text import hardware, printable
+from rich import box
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+_STYLES = {"ok": "green", "verified": "green", "not verified on a GPU": "yellow", "refused": "yellow"}
+_ENDED = ("failed", "unreachable", "refused", "invalid")
+
+
+class Progress:
+    """On a terminal, a line for each host that is kept up to date; elsewhere a line for each step."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self._steps: dict[str, tuple[str, float]] = {}
+        self._live = Live(console=self._console, get_renderable=self._render, transient=True, refresh_per_second=2)
+
+    def __enter__(self) -> Self:
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def update(self, host: str, step: str) -> None:
+        self._steps[host] = (step, time.monotonic())
+        if not self._console.is_terminal:
+            print(printable(f"{host}: {step}"), file=sys.stderr, flush=True)
+
+    def warn(self, text: str) -> None:
+        self._console.print(_text(text, "yellow"), soft_wrap=True)
+
+    def _render(self) -> Table:
+        grid = Table.grid(padding=(0, 2))
+        for host, (step, since) in sorted(self._steps.items()):
+            ended = step in _ENDED
+            elapsed = "" if ended else f"{time.monotonic() - since:.0f} s"
+            grid.add_row(_text(host, "bold"), _text(step, "red" * ended), elapsed)
+        return grid
+
+
+def closing_table(hosts: list[dict[str, Any]], check_mode: bool) -> None:
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    for host in hosts:
+        for line in _details(host, verbose=len(hosts) == 1):
+            console.print(_text(line), soft_wrap=True)
+    rows = [row for host in hosts for row in _rows(host, check_mode)]
+    headings = [
+        name
+        for name in ("host", "status", "GPUs", "stack", "pins", "change", "result")
+        if any(name in row for row in rows)
+    ]
+    table = Table(box=box.SIMPLE_HEAD)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(_cell(heading, row.get(heading, "")) for heading in headings))
+    console.print(table)
+
+
+def _details(host: dict[str, Any], verbose: bool) -> Iterator[str]:
+    """What does not fit a table: errors, and for one host alone each check and how to activate."""
+    if verbose:
+        yield from summary(host.get("verification", []))
+        for environment in host.get("environments", {}).values():
+            if environment["generation"]:
+                yield f"To use it: . {shlex.quote(environment['path'] + '/bin/activate')}"
+    if host.get("error"):
+        yield f"{host['name']}: {host['error']}"
+
+
+def _rows(host: dict[str, Any], check_mode: bool) -> Iterator[dict[str, str]]:
+    first = {"host": host["name"], "status": host["status"]} | ({"GPUs": hardware(host)} if "gpus" in host else {})
+    stacks: dict[str, dict[str, str]] = {}
+    for name, stack in host.get("stacks", {}).items():
+        pins = stack["pins"]
+        label = f"{name} {pins.get(name, '')}".strip()
+        stacks[name] = {
+            "stack": label,
+            "pins": f"torch {pins['torch']}+{pins['variant']}, {stack['settings']['dtype']}",
+        }
+    for name, environment in host.get("environments", {}).items():
+        stacks[name]["change"] = ("would build" if check_mode else "built") if environment["changed"] else "none"
+    for report in host.get("verification", []):
+        stacks.setdefault(report["name"], {"stack": report["name"]})["result"] = report["status"]
+    for position, row in enumerate(stacks.values() or [{}]):
+        yield row if position else first | row
+
+
+def _cell(heading: str, value: str) -> Text:
+    return _text(value, _STYLES.get(value, "red") if heading in ("status", "result") else "")
+
+
+def _text(value: str, style: str = "") -> Text:
+    """Text, so that rich reads no markup in it."""
+    return Text(printable(value), style)

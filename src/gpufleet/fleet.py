@@ -1,0 +1,138 @@
+"""Run one of the collection's playbooks on real hosts, through ansible-runner."""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import json
+import os
+import shlex
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import ansible_runner
+from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+
+from .arguments import pins
+from .display import Progress
+from .outcomes import Outcomes
+
+_COLLECTION = catalogue.DATA.parents[2]
+_PLAYBOOKS = {"plan": "plan.yml", "apply": "site.yml", "verify": "verify.yml"}
+# Nobody can answer a prompt under ansible-runner. These answers make SSH give up, where it would wait for ever.
+_DECLINED_PROMPTS = {r"continue connecting \(yes/no.*\)\?\s*$": "no", r"Enter passphrase for .*:\s*$": ""}
+_PROMPTING = ("-k", "--ask-pass", "-J", "--ask-vault-pass", "--ask-vault-password", "-K", "--ask-become-pass", "--step")
+
+
+def run(options: argparse.Namespace) -> list[dict[str, Any]]:
+    """Each host's outcome, by name."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    configured = _configuration(path)
+    arguments = _arguments(options, configured)
+    answers = dict(_DECLINED_PROMPTS)
+    if options.ask_become_pass:
+        answers[r"BECOME password.*:\s*$"] = _ask_password()
+    with tempfile.TemporaryDirectory(prefix="gpufleet-") as private, Progress() as progress:
+        outcomes = Outcomes(progress.update, progress.warn)
+        runner = ansible_runner.run(
+            private_data_dir=private,
+            project_dir=os.getcwd(),  # relative paths and ansible.cfg mean what they do to ansible-playbook
+            playbook=str(_COLLECTION / "playbooks" / _PLAYBOOKS[options.command]),
+            cmdline=shlex.join(arguments),
+            envvars={**_environment(configured), "PATH": path},
+            passwords=answers,
+            event_handler=outcomes.handle,
+            suppress_env_files=True,
+            quiet=True,
+        )
+    return outcomes.finish(interrupted=runner.status == "canceled")
+
+
+def _configuration(path: str) -> dict[str, Any]:
+    """The Ansible settings that the user changed."""
+    result = subprocess.run(
+        ["ansible-config", "dump", "--only-changed", "--format=json"],
+        env={**os.environ, "PATH": path, "ANSIBLE_VERBOSITY": "0"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if result.returncode != 0:
+        raise InputError(f"Ansible cannot start: {' '.join(result.stderr.split())}")
+    return {row["name"]: row["value"] for row in json.loads(result.stdout) if "name" in row}
+
+
+def _environment(configured: dict[str, Any]) -> dict[str, str]:
+    others = configured.get("COLLECTIONS_PATHS", ["~/.ansible/collections", "/usr/share/ansible/collections"])
+    environment = {
+        # This copy of the collection comes first: one from Galaxy may be of another version.
+        "ANSIBLE_COLLECTIONS_PATH": os.pathsep.join([str(_COLLECTION.parents[2]), *others]),
+        # ansible-runner turns host key checking off unless told otherwise.
+        "ANSIBLE_HOST_KEY_CHECKING": str(configured.get("HOST_KEY_CHECKING", True)),
+        "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "True",
+        "ANSIBLE_NOCOLOR": "True",
+    }
+    defaults = (
+        ("ANSIBLE_PIPELINING", "ANSIBLE_PIPELINING", "True"),
+        ("DEFAULT_FORKS", "ANSIBLE_FORKS", "20"),
+        ("INTERPRETER_PYTHON", "ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
+    )
+    return environment | {variable: value for setting, variable, value in defaults if setting not in configured}
+
+
+def _arguments(options: argparse.Namespace, configured: dict[str, Any]) -> list[str]:
+    inventories = options.inventory or []
+    for inventory in inventories:
+        if "," not in inventory and not Path(inventory).expanduser().exists():
+            raise InputError(f"the inventory {inventory} does not exist; give a file, a folder, or hosts as `a,b,`")
+    if not inventories and "DEFAULT_HOST_LIST" not in configured:
+        inventories = [_COLLECTION / "inventories/local/hosts.yml"]
+    if prompting := next((argument for argument in options.ansible if argument in _PROMPTING), None):
+        raise InputError(
+            f"{prompting} cannot prompt from here; use -K before the --, or Ansible's password-file options"
+        )
+    if options.limit is not None and not options.limit.strip():
+        raise InputError("-l is empty, which Ansible would take for every host; name hosts or leave -l out")
+    return [
+        *(f"--inventory={inventory}" for inventory in inventories),
+        *([f"--limit={options.limit}"] if options.limit else []),
+        *(f"--extra-vars={text}" for text in [*(options.extra_vars or ()), *_variables(options)]),
+        *["--check"] * options.check,
+        *["--ask-become-pass"] * options.ask_become_pass,
+        *options.ansible,
+    ]
+
+
+def _variables(options: argparse.Namespace) -> list[str]:
+    """The command's own options as Ansible variables. Stacks are checked here, before any host is contacted."""
+    variables: dict[str, Any] = {}
+    stacks = ",".join(options.stack or ())
+    if options.command == "verify":
+        if options.check:
+            raise InputError("verify runs real work, so it has no check mode; leave out --check")
+        names = [request.name for request in parse_stacks(stacks, catalogue.load())] if stacks else None
+        variables.update(
+            gpu_verify_stacks=names, gpu_verify_python=options.python, gpu_verify_require_gpu=options.require_gpu
+        )
+    else:
+        parse_stacks(stacks or list(catalogue.load().stacks), catalogue.load(), pins(options))
+        variables.update(gpufleet_stacks=stacks, gpufleet_pins=pins(options))
+    # YAML's !unsafe keeps Ansible from treating the user's text as a template.
+    return [
+        f"{{{name}: {'' if value is True else '!unsafe '}{json.dumps(value)}}}"
+        for name, value in variables.items()
+        if value
+    ]
+
+
+def _ask_password() -> str:
+    try:
+        return getpass.getpass("BECOME password: ")
+    except EOFError:
+        raise InputError("-K found no terminal to ask on; use `-- --become-password-file FILE`") from None

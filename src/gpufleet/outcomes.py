@@ -1,0 +1,77 @@
+"""Fold Ansible's events into one outcome for each host."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+
+_COLLECTION = "gpufleet.stack."
+
+
+class Outcomes:
+    def __init__(self, progress: Callable[[str, str], None], warn: Callable[[str], None]) -> None:
+        self._progress, self._warn = progress, warn
+        self._hosts: dict[str, dict[str, Any]] = {}
+        self._errors: list[str] = []
+        self._finished = False
+
+    def handle(self, event: dict[str, Any]) -> bool:
+        """ansible-runner's event handler. False keeps the event off the disk."""
+        kind, data = event["event"], event.get("event_data", {})
+        if kind == "playbook_on_stats":
+            self._finished = True
+        elif kind.startswith("runner_on_") and data.get("host"):
+            self._task_event(kind.removeprefix("runner_on_"), data)
+        elif (text := event.get("stdout", "").strip()).startswith("[ERROR]"):
+            self._errors.append(text.removeprefix("[ERROR]: "))
+        elif text.startswith("[WARNING]"):
+            self._warn(text)
+        return False
+
+    def finish(self, interrupted: bool) -> list[dict[str, Any]]:
+        cause = " ".join(" ".join(self._errors[-1:]).split())
+        if not self._hosts and interrupted:
+            raise KeyboardInterrupt
+        if not self._hosts:
+            raise InputError(f"{cause.rstrip('.') or 'no host matches'}; check the inventory, -l and -e")
+        for host in self._hosts.values():
+            if host["status"] == "ok" and not self._finished:
+                host.update(
+                    status="interrupted" if interrupted else "failed", error=f"the run ended early. {cause}".strip()
+                )
+        return [self._hosts[name] for name in sorted(self._hosts)]
+
+    def _task_event(self, kind: str, data: dict[str, Any]) -> None:
+        name, result = data["host"], data.get("res") or {}
+        blank: dict[str, Any] = {
+            "name": name,
+            "status": "ok",
+            "changed": False,
+            "error": None,
+            "environments": {},
+            "verification": [],
+        }
+        host = self._hosts.setdefault(name, blank)
+        action = str(data.get("task_action"))
+        if kind == "start" and action.startswith(_COLLECTION):
+            self._progress(name, data["task"].rpartition(" : ")[2])
+        elif kind in ("ok", "failed"):
+            _record(host, action.removeprefix(_COLLECTION), result)
+        if kind in ("failed", "unreachable") and not data.get("ignore_errors"):
+            if host["status"] == "ok":
+                invalid = result.get("invalid") or result.get("argument_errors")
+                host["status"] = "invalid" if invalid else kind
+            host["error"] = str(result.get("msg") or f"{data['task']} failed").strip()
+            self._progress(name, host["status"])
+
+
+def _record(host: dict[str, Any], action: str, result: dict[str, Any]) -> None:
+    host["changed"] = host["changed"] or bool(result.get("changed"))
+    if action == "select_pins":
+        host.update(result.get("plan", {}))
+    elif action == "python_env" and "path" in result:
+        host["environments"][result["name"]] = {key: result[key] for key in ("path", "generation", "changed")}
+    elif action == "env_verify":
+        host["verification"] = result.get("verification", [])

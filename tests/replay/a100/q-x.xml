@@ -1,0 +1,17 @@
+<?xml version="1.0" ?>
+<nvidia_smi_log>
+  <driver_version>550.127.05</driver_version>
+  <attached_gpus>2</attached_gpus>
+  <gpu id="00000000:3B:00.0">
+    <product_name>NVIDIA A100-SXM4-80GB</product_name>
+    <mig_mode><current_mig>Disabled</current_mig></mig_mode>
+    <pci><pci_device_id>20B210DE</pci_device_id><pci_bus_id>00000000:3B:00.0</pci_bus_id></pci>
+    <fb_memory_usage><total>81920 MiB</total></fb_memory_usage>
+  </gpu>
+  <gpu id="00000000:5B:00.0">
+    <product_name>NVIDIA A100-SXM4-80GB</product_name>
+    <mig_mode><current_mig>Disabled</current_mig></mig_mode>
+    <pci><pci_device_id>20B210DE</pci_device_id><pci_bus_id>00000000:5B:00.0</pci_bus_id></pci>
+    <fb_memory_usage><total>81920 MiB</total></fb_memory_usage>
+  </gpu>
+</nvidia_smi_log>
