@@ -17,4 +17,7 @@
     - name: Show its output
       ansible.builtin.debug:
         var: site.stdout_lines + site.stderr_lines
-      failed_when: site.rc != 0 or site.stdout is not search('ok=[1-9]')
+
+    - name: Require that it ran and succeeded
+      ansible.builtin.assert:
+        that: [site.rc == 0, "site.stdout is search('ok=[1-9]')"]

@@ -32,20 +32,21 @@ class Builder:
             "NO_COLOR": "1",
         }
 
-    def build(self, variables: Mapping[str, str], patch: str | None, editable: bool, imports: Sequence[str]) -> None:
+    def build(self, variables: Mapping[str, str], patch: str | None, install: Mapping[str, Any]) -> None:
+        editable = install["editable"]
         write(self.log, "")
         self.install_conda()
         write_activation(self.path, self.python, variables)
         with tempfile.TemporaryDirectory(dir=self.path) as scratch:
             checkout = self.checkout(editable, Path(scratch)) if self.lock["git"] else None
             if checkout and patch:  # before the wheels, so that a misfit shows before gigabytes are fetched
-                patching.apply(patch, checkout)
+                patching.apply(patch, checkout, install["patch_optional"])
             self.install_wheels(Path(scratch))
             if checkout:
                 self._uv(f"build {self.name} from git", [*["--editable"] * editable, checkout])
             elif patch:
                 patching.apply(patch, site_packages(self.path, self.python))
-        for module in imports:
+        for module in install["imports"]:
             self._run(
                 f"import {module}", activated(self.path, "python", "-c", "import sys; __import__(sys.argv[1])", module)
             )

@@ -61,9 +61,8 @@ def _matches(generation: Path, spec: Spec) -> bool:
 
 def _build(store: Store, spec: Spec, sources: Mapping[str, str | None]) -> Path:
     with store.new_generation(spec.name) as path:
-        install = spec.stack["install"]
         builder = Builder(store, spec.name, path, spec.lock, sources)
-        builder.build(spec.stack["environment"], spec.patch, install["editable"], install["imports"])
+        builder.build(spec.stack["environment"], spec.patch, spec.stack["install"])
         for name, text in spec.scripts.items():
             write(path / "bin" / name, text, 0o755)
         write(path / "etc/gpufleet/lock.json", json.dumps(spec.lock, indent=1) + "\n")

@@ -7,7 +7,8 @@ import struct
 from collections import Counter
 from typing import Iterator
 
-TORCH_BINARIES = "torch/lib/libtorch_cuda*.so"
+# Some releases up to 1.13 keep their kernels in the second library.
+TORCH_BINARIES = "torch/lib/libtorch_cuda.so torch/lib/libtorch_cuda_cu.so"
 _CONTAINER = struct.Struct("<IHHQ")  # magic, version, header size, size of the entries
 _ENTRY = struct.Struct("<HHIQ12xI")  # kind, version, header size, payload size, architecture
 _SECTION = struct.Struct("<I20xQQ")  # name offset, file offset, size

@@ -31,13 +31,19 @@ _CHIPS = {
     "12.0": r"GB20[2-7]",
     "12.1": r"GB20B",
 }
-# Names that drivers print and the PCI ID database spells otherwise, with their chips.
+# Names that drivers print and users type, with their chips, where the PCI ID database spells them otherwise
+# or also has them on a counterfeit card.
 _DRIVER_NAMES = {
     "GB200": "GB100",
     "Thor": "GB10B",
     "TITAN X": "GP102",
     "Quadro RTX 8000": "TU102",
     "Tesla T4G": "TU104",
+    "Tesla K40": "GK110",
+    "GRID V100D": "GV100",
+    "GRID V100DX": "GV100",
+    "GeForce GTX 750 Ti": "GM107",
+    "GeForce GT 1030": "GP108",
     "PG506": "GA100",
     "PG509": "GA100",
     "RTX PRO 6000 Blackwell": "GB202",
@@ -83,16 +89,16 @@ def by_name(name: str) -> tuple[Model, ...]:
     text = name.strip()
     cut = re.search(r"\s*(\.\.\.|…)$", text)
     brand, words = _split(text[: cut.start()] if cut else text)
-    if not words:
+    if not words or words[0] == "graphics":  # "Graphics Device" is a driver's word for a card that it does not know
         return ()
     if cut:
         start = " ".join(words) + (" " if cut.group()[0].isspace() else "")
         found = [entry for entry in _entries() if (" ".join(entry.words) + " ").startswith(start)]
         found = _of_brand(found, brand) or _longest_match(brand, words[:-1])
-    elif words[0][0].isdigit():
+    elif words[0][0].isdigit() and brand != "quadro":
         found = [entry for line in ("rtx", "gtx") for entry in _whole(brand or "geforce", (line, *words))]
     else:
-        found = _whole(brand, words)
+        found = _whole(brand, words) or _whole(brand, ("rtx", *words))
     return tuple(entry.model for entry in sorted(found, key=lambda entry: len(entry.words)))
 
 
@@ -119,6 +125,8 @@ def _longest_match(brand: str, words: tuple[str, ...]) -> list[_Entry]:
         if not any(character.isdigit() for character in "".join(start)) and length < len(words):
             break
         found = [entry for entry in _entries() if entry.words[:length] == start]
+        if any(entry.words == start for entry in found) and length < len(words):
+            return _whole(brand, start)
         if found:
             return _of_brand(found, brand)
     return []
@@ -148,7 +156,10 @@ def _devices() -> dict[int, Model]:
 
 @lru_cache(maxsize=None)
 def _entries() -> list[_Entry]:
-    models = [*_devices().values(), *(Model(name, capability_of_chip(chip)) for name, chip in _DRIVER_NAMES.items())]
+    models = [
+        *(model for model in _devices().values() if model.name not in _DRIVER_NAMES),
+        *(Model(name, capability_of_chip(chip)) for name, chip in _DRIVER_NAMES.items()),
+    ]
     found = {}
     for name, capability in models:
         first, *others = (part.strip() for part in name.split("/"))

@@ -21,16 +21,19 @@ class Hunk(NamedTuple):
     after: str
 
 
-def apply(patch: str, root: Path) -> None:
+def apply(patch: str, root: Path, optional: bool = False) -> None:
     """Patch the files below `root`. A hunk may have moved, but must fit in exactly one place.
 
-    A tree that already has the whole patch is left alone.
+    A tree that already has the whole patch is left alone. So is one with none of the code that an
+    `optional` patch mends.
     """
     hunks = list(_hunks(patch))
     if not hunks:
         raise HostError("the patch holds no hunk; give a unified diff, as `git diff` writes it")
     texts = {hunk.path: _text(root / hunk.path) for hunk in hunks}
     if all(_places(texts[hunk.path], hunk.after) == 1 and hunk.after not in hunk.before for hunk in hunks):
+        return
+    if optional and not any(_places(texts[hunk.path], hunk.before) for hunk in hunks):
         return
     for hunk in hunks:
         text = texts[hunk.path]
@@ -48,7 +51,7 @@ def apply(patch: str, root: Path) -> None:
 
 
 def _places(text: str, lines: str) -> int:
-    return ("\n" + text).count("\n" + lines)
+    return len(re.findall(f"(?m)^(?={re.escape(lines)})", text))
 
 
 def _text(path: Path) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
+from itertools import takewhile
 from xml.etree import ElementTree
 
+from .gpu_models import capability_of_name
 from .probe_model import Gpu, Reading, bus_id, pci_id
 
 VERSION = r"\d{3,4}\.\d{1,3}(?:\.\d{1,3})?"
@@ -69,28 +71,34 @@ def parse_xml(text: str) -> Reading | None:
 
 def parse_csv(text: str) -> Reading | None:
     """`nvidia-smi --query-gpu=... --format=csv`, with any columns in any order."""
-    for delimiter in ",;\t":
-        lines = [line for line in text.splitlines() if line.strip(delimiter + ' "')]
-        try:
-            rows = [
-                [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-                for line in lines
-            ]
-        except csv.Error:
-            return None
-        records = _csv_by_header(rows) or _csv_by_shape(rows)
-        if records:
-            return Reading([_gpu(record) for record in records], _match(VERSION, records[0].get("driver_version", "")))
-    return None
+    try:
+        tables = [_csv_rows(text, delimiter) for delimiter in ",;\t"]  # a spreadsheet may have saved it again
+    except csv.Error:
+        return None
+    records = next(filter(None, map(_csv_by_header, tables)), None) or _csv_by_shape(tables[0])
+    if not records:
+        return None
+    return Reading([_gpu(record) for record in records], _match(VERSION, records[0].get("driver_version", "")))
+
+
+def _csv_rows(text: str, delimiter: str) -> list[list[str]]:
+    lines = (line for line in text.splitlines() if line.strip(delimiter + ' "'))
+    rows = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _csv_by_header(rows: list[list[str]]) -> list[dict[str, str]]:
     for position, row in enumerate(rows):
-        header = [cell.split("[")[0].strip().lower() for cell in row]
+        header = [cell.split("[")[0].strip().lower().replace(" ", "_") for cell in row]
         header = [_CSV_ALIASES.get(cell, cell) for cell in header]
         if {"name", "compute_cap", "pci.device_id"} & set(header):
-            body = [cells for cells in rows[position + 1 :] if len(cells) == len(row) and cells != row]
-            return [dict(zip(header, cells)) for cells in body]
+            body = [cells for cells in rows[position + 1 :] if cells != row]
+            for cells in takewhile(lambda cells: len(cells) > 1, body):
+                if len(cells) != len(header):  # skipping it would lose a GPU
+                    raise ValueError(
+                        f"the CSV row {', '.join(cells)!r} does not have the header's {len(header)} columns"
+                    )
+            return [dict(zip(header, cells)) for cells in body if len(cells) == len(header)]
     return []
 
 
@@ -99,7 +107,8 @@ def _csv_by_shape(rows: list[list[str]]) -> list[dict[str, str]]:
         {column: cell for cell in reversed(row) for column, shape in _CSV_SHAPES.items() if re.fullmatch(shape, cell)}
         for row in rows
     ]
-    return [record for record in records if len(record) > 1 and "name" in record]
+    named = [record for record in records if "name" in record]
+    return [record for record in named if len(record) > 1 or capability_of_name(record["name"])]
 
 
 def parse_table(text: str) -> Reading | None:

@@ -87,7 +87,7 @@ class Verifier:
         plan = {
             "pins": {},
             "settings": {},
-            "capabilities": self.hardware.capabilities,
+            "capabilities": [],
             "binaries": [fatbin.TORCH_BINARIES],
         }
         return self._verify(python, Path(python), [python], Path(found.tail(1)).parent.parent, plan)
@@ -97,7 +97,9 @@ class Verifier:
     ) -> dict[str, Any]:
         cpu_only = plan["pins"].get("variant") == "cpu"
         obstacle = self.hardware.obstacle or ("the plan has a CPU build of torch" if cpu_only else None)
-        checks = [binaries(site, pattern, plan["capabilities"]) for pattern in plan["binaries"] if plan["capabilities"]]
+        # A card that was put in after the plan was made must be served too.
+        capabilities = [] if cpu_only else sorted({*plan["capabilities"], *self.hardware.capabilities})
+        checks = [binaries(site, pattern, capabilities) for pattern in plan["binaries"] if capabilities]
         if obstacle and (self.require_gpu or (self.hardware.broken and not cpu_only)):
             checks.append(_check("gpu", False, f"no work can run on a GPU: {obstacle}"))
         with tempfile.TemporaryDirectory(prefix="gpufleet-verify-") as folder:
@@ -130,19 +132,22 @@ class Verifier:
         return checks
 
 
-def binaries(site: Path, pattern: str, capabilities: Sequence[str]) -> dict[str, Any]:
-    """Whether each library that matches holds machine code for every capability. It needs no GPU."""
+def binaries(site: Path, patterns: str, capabilities: Sequence[str]) -> dict[str, Any]:
+    """Whether each matching library with GPU code has some for every capability. It needs no GPU."""
+    paths = [path for pattern in patterns.split() for path in sorted(site.glob(pattern))]
     try:
-        held = {path.name: found for path in sorted(site.glob(pattern)) if (found := fatbin.architectures(str(path)))}
+        held = {path.name: found for path in paths if (found := fatbin.architectures(str(path)))}
     except (OSError, ValueError) as error:
         return _check("binaries", False, str(error))
     if not held:
-        return _check("binaries", False, f"no GPU code in {pattern}; this is a CPU build or a damaged one")
-    for library, found in held.items():
-        listing = f"{library} holds {' '.join(f'sm_{sm}' for sm in found)}"
+        return _check("binaries", False, f"no GPU code in {patterns.split()[0]}; this is a CPU build or a damaged one")
+    listings = {name: f"{name} holds {' '.join(f'sm_{sm}' for sm in found)}" for name, found in held.items()}
+    for name, found in held.items():
         if lacking := [cc for cc in capabilities if not any(fatbin.runs_on(sm, cc) for sm in found)]:
-            return _check("binaries", False, f"{listing}, none of which runs on {' or '.join(lacking)}")
-    return _check("binaries", True, f"{listing}, which runs on {' and '.join(capabilities)}")
+            return _check("binaries", False, f"{listings[name]}, none of which runs on {' or '.join(lacking)}")
+    return _check(
+        "binaries", True, f"{'; '.join(listings.values())}, with code that runs on {' and '.join(capabilities)}"
+    )
 
 
 def _earlier(record: Path, key: str) -> dict[str, Any] | None:

@@ -114,6 +114,7 @@ class Recipe:
     setting_arguments: Mapping[str, Sequence[str]] = field(default_factory=dict)
     environment: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     patch: str | None = None
+    patch_optional: bool = False
 
     def __str__(self) -> str:
         return f"{self.stack} {self.version}" if self.version else self.stack

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable
+from difflib import SequenceMatcher
+from os.path import commonprefix
 
 
 class InputError(Exception):
@@ -17,8 +18,9 @@ class LockError(Exception):
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest valid one."""
     choices = {choice.lower(): choice for choice in valid}
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0)
-    if not nearest:
+    if not choices:
         return InputError(f"unknown {what} {name!r}; there is none to choose from")
+    typed = str(name).lower()
+    nearest = max(choices, key=lambda key: (SequenceMatcher(None, typed, key).ratio(), commonprefix([typed, key])))
     listing = f" (valid: {', '.join(choices.values())})" if 1 < len(choices) <= 14 else ""
-    return InputError(f"unknown {what} {name!r}; did you mean {choices[nearest[0]]!r}?{listing}")
+    return InputError(f"unknown {what} {name!r}; did you mean {choices[nearest]!r}?{listing}")

@@ -49,12 +49,9 @@ def _release(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
             else _with_obstacle(recipe.why, [c for c in ahead if c.recipe != recipe], problem)
         )
         yield stack.package, recipe.version, reason
-    shared = sorted(set(recipe.python) & set(chosen.build.pythons), key=number)
-    yield (
-        "python",
-        chosen.python,
-        f"the first choice among {', '.join(shared)}, which suit both {recipe} and this torch",
-    )
+    shared = set(recipe.python) & set(chosen.build.pythons)
+    among = f"the first choice of the {len(shared)} that suit" if len(shared) > 1 else "the only one that suits"
+    yield "python", chosen.python, f"{among} both {recipe} and this torch"
     yield "torch", chosen.build.version, _torch_reason(chosen, problem)
 
 

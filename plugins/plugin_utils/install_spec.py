@@ -50,6 +50,7 @@ def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> d
         "lock_request": lock_request(chosen, problem, pins),
         "editable": request.editable,
         "patch": None if request.patch == "none" else request.patch or recipe.patch,
+        "patch_optional": bool(recipe.patch_optional and request.git and not request.patch),
         "imports": list(stack.imports),
         "binaries": [TORCH_BINARIES, *recipe.binaries],
         "check": stack.check,

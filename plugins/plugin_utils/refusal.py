@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,9 +11,10 @@ from .drivers import Conflict, branch_range
 from .rules import Candidate, Problem, Violation, candidates, violations
 from .versions import number, starts_with
 
-# How much each change asks of the user. Any other pin costs 1.
-_COST = {"torch": 2, "source": 2, "version": 3, "without": 4, "driver": 8, "glibc": 16}
-_GIVING_UP_THE_GPU = 50
+# How much each change asks of the user.
+_COST = {"gcc": 1, "torch": 4, "source": 4, "version": 6, "without": 8, "driver": 16, "glibc": 32}
+_ANY_OTHER_PIN = 2
+_GIVING_UP_THE_GPU = 100
 _IMPOSSIBLE = 1000
 
 Judged = tuple[Candidate, list[Violation]]
@@ -41,19 +43,19 @@ def _cost(broken: list[Violation]) -> int:
         elif pins.get("variant") == "cpu":
             total += _GIVING_UP_THE_GPU
         else:
-            total += sum(_COST.get(key, 1) for key in pins or violation.fix)
+            total += sum(_COST.get(key, _ANY_OTHER_PIN) for key in pins or violation.fix)
     return total
 
 
 def _distance(candidate: Candidate, problem: Problem) -> list[int]:
-    """How far the candidate's torch and Python are from the pinned ones."""
-    pairs = ((candidate.build.version, "torch"), (candidate.python, "python"))
-    return [
-        abs(mine - theirs)
-        for version, key in pairs
-        if (pinned := problem.request.pins.get(key, "")).replace(".", "").isdigit()
-        for mine, theirs in zip(number(version), number(pinned), strict=False)
-    ]
+    """How many release series lie between the candidate's torch and Python and the pinned ones."""
+    series = {number(build.version)[:2] for build in problem.catalogue.builds} | {(3, minor) for minor in range(30)}
+    distances = []
+    for version, key in ((candidate.build.version, "torch"), (candidate.python, "python")):
+        if pinned := re.match(r"\d+(\.\d+)?", problem.request.pins.get(key, "")):
+            low, high = sorted([number(version)[:2], number(pinned.group())])
+            distances.append(sum(low <= each < high for each in series))
+    return distances
 
 
 def _change(broken: list[Violation]) -> dict[str, Any]:

@@ -181,6 +181,8 @@ def _environment(value: object) -> dict[str, str]:
     for name, text in variables.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or "\0" in text:
             raise InputError(f"{name!r} cannot be an environment variable; use letters, digits and _ in its name")
+        if name in ("PATH", "CONDA_PREFIX"):
+            raise InputError(f"{name} belongs to activation and cannot be set in `environment`; set it in your shell")
     return variables
 
 

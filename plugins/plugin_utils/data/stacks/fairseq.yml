@@ -13,6 +13,8 @@ defaults:
   # No bfloat16: fairseq's --bf16 is meant for TPUs.
   settings: {dtype: [float16, float32]}
   setting_arguments: {float16: [--fp16]}
+  patch: fairseq-0.12.2.patch
+  patch_optional: true
   git_compiles: fairseq has C++ and Cython extensions
 recipes:
   - why: the newest release, from its published wheel

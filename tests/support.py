@@ -1,0 +1,48 @@
+"""Builders that the tests share."""
+
+import functools
+import threading
+from contextlib import contextmanager
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Host, declare
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+
+ROOT = Path(__file__).resolve().parents[1]
+REPLAY = ROOT / "tests/replay"
+CATALOGUE = catalogue.load()
+
+
+def host(*gpus, driver=None, os="ubuntu22.04", machine=None):
+    return declare(Host("node"), CATALOGUE, gpus, driver, os, machine)
+
+
+def plan(described, stack="pytorch", sources=("pypi", "pytorch"), **pins):
+    return solve(described, parse_stacks([stack], CATALOGUE, pins), sources, CATALOGUE)
+
+
+def files(root, contents):
+    for name, content in contents.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serve(folder, handler=QuietHandler):
+    """The URL of a local web server for the folder."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=str(folder))) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
