@@ -1,6 +1,7 @@
-# `make up STACKS=verl,fairseq PREFIX=/data/gpufleet` overrides these.
+# `make up STACKS=verl,fairseq PREFIX=/data/gpufleet SOURCES=pypi` overrides these.
 STACKS = pytorch
 PREFIX =
+SOURCES = pypi,pytorch
 
 # With SHELL set, make hands each command to it, so that this PATH applies.
 SHELL := /usr/bin/env sh
@@ -10,7 +11,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
-		$(if $(PREFIX),-e 'gpufleet_prefix=$(PREFIX)') -e gpu_verify_reuse=false
+		$(if $(PREFIX),-e '{gpufleet_prefix: "$(PREFIX)"}') -e 'gpufleet_sources=$(SOURCES)' -e gpu_verify_reuse=false
 
 test: lint unit scenario
 

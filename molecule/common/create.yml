@@ -25,6 +25,13 @@
         creates: "{{ work_dir }}/key"
       run_once: true
 
+    - name: Make the shared folder, which Docker would make as root
+      ansible.builtin.file:
+        path: "{{ repositories }}"
+        state: directory
+        mode: "0755"
+      when: mounts is defined
+
     - name: Start the container
       ansible.builtin.command:
         argv: >-

@@ -11,9 +11,9 @@
       register: removed
       changed_when: removed.stdout | length > 0
 
-    - name: Remove the locks and host keys  # noqa: run-once[task]
+    - name: Remove what the run left on the controller  # noqa: run-once[task]
       ansible.builtin.file:
         path: "{{ work_dir }}/{{ item }}"
         state: absent
-      loop: [locks, known_hosts]
+      loop: [locks, known_hosts, repositories]
       run_once: true

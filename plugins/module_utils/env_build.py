@@ -31,6 +31,7 @@ class Builder:
             "GIT_TERMINAL_PROMPT": "0",
             "NO_COLOR": "1",
         }
+        self.environment.pop("CUDA_HOME", None)  # a setup.py that sees it compiles with a toolkit outside the lock
 
     def build(self, variables: Mapping[str, str], patch: str | None, install: Mapping[str, Any]) -> None:
         editable = install["editable"]
