@@ -133,9 +133,10 @@ def test_a_limit_that_matches_nothing(run, lab):
 
 
 def test_verify_with_nothing_installed(run, lab):
-    code, output, _ = run("verify", "-i", lab, "-l", "good")
+    code, output, _ = run("verify", "-i", lab, "-l", "good,plain")
     assert code == 1
-    assert "run `gpufleet apply`" in output
+    assert "good: verl: installed: it is not installed; run `gpufleet apply`" in output
+    assert "plain: there is no environment" in output
 
 
 def test_users_text_is_no_template(run, lab):

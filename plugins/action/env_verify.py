@@ -5,7 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
 from ansible.plugins.action import ActionBase
+
+from ..plugin_utils import catalogue
+from ..plugin_utils.errors import InputError
+from ..plugin_utils.request import parse_stacks
 
 _CHECKS = Path(__file__).parents[1] / "plugin_utils/checks"
 
@@ -17,6 +22,12 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         checks = {path.name: path.read_text(encoding="utf-8") for path in sorted(_CHECKS.glob("*.py"))}
         arguments = {"checks": checks, **self._task.args}
+        if (stacks := arguments.pop("stacks", None)) is not None:
+            try:
+                named = [request.name for request in parse_stacks(stacks, catalogue.load())]
+            except InputError as error:
+                return {"failed": True, "invalid": True, "msg": str(error)}
+            arguments["names"] = [*check_type_list(arguments.get("names", [])), *named]
         result: dict[str, Any] = self._execute_module("gpufleet.stack.env_verify", arguments, task_vars=task_vars)
         self._remove_tmp_path(self._connection._shell.tmpdir)
         return result

@@ -14,6 +14,7 @@ description:
 author: [gpufleet maintainers]
 options:
   names: {description: Environments that must exist and pass., type: list, elements: str, default: []}
+  stacks: {description: "More such environments, in the form of C(gpufleet_stacks).", type: raw}
   discover: {description: Also verify every other environment in the prefix., type: bool, default: false}
   python:
     description: Verify the torch of this interpreter, which gpufleet need not have made, and nothing else.
@@ -69,6 +70,7 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "names": {"type": "list", "elements": "str", "default": []},
+            "stacks": {"type": "raw"},  # the action plugin turns it into names
             "discover": {"type": "bool", "default": False},
             "python": {"type": "path"},
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from os.path import commonprefix
 
 
 class InputError(Exception):
@@ -21,6 +20,6 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     if not choices:
         return InputError(f"unknown {what} {name!r}; there is none to choose from")
     typed = str(name).lower()
-    nearest = max(choices, key=lambda key: (SequenceMatcher(None, typed, key).ratio(), commonprefix([typed, key])))
+    nearest = max(choices, key=lambda key: (SequenceMatcher(None, typed, key).ratio(), key[:3] == typed[:3]))
     listing = f" (valid: {', '.join(choices.values())})" if 1 < len(choices) <= 14 else ""
     return InputError(f"unknown {what} {name!r}; did you mean {choices[nearest]!r}?{listing}")

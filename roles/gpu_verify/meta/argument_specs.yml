@@ -5,7 +5,8 @@ argument_specs:
     description: Runs M(gpufleet.stack.env_verify) and prints its reports. It is skipped in check mode.
     options:
       gpu_verify_stacks:
-        description: The environments to verify. By default those of the plan, or with no plan all that are installed.
+        description: The environments to verify. By default those of the plan; with no plan, those of C(gpufleet_stacks)
+          and any other that is installed.
         type: list
         elements: str
       gpu_verify_python:
@@ -24,6 +25,9 @@ argument_specs:
         description: Seconds for each check program.
         type: float
         default: 900
+      gpufleet_stacks:
+        description: Stacks that must be installed.
+        type: raw
       gpufleet_prefix:
         description: The host's folder for environments. C(~/.local/share/gpufleet) if not set.
         type: str

@@ -2,6 +2,7 @@
 - name: Verify the environments
   gpufleet.stack.env_verify:
     names: "{{ gpu_verify_stacks }}"
+    stacks: "{{ omit if gpu_verify_stacks else gpufleet_stacks | default(omit) }}"
     discover: "{{ gpu_verify_stacks | length == 0 }}"
     python: "{{ gpu_verify_python | default(omit, true) }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
