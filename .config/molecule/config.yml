@@ -17,4 +17,3 @@ verifier:
   directory: .
   options:
     v: true
-    durations: 5
