@@ -3,6 +3,9 @@ STACKS = pytorch
 PREFIX =
 SOURCES = pypi,pytorch
 
+# The slow scenarios; `make test-slow SCENARIOS=driver` runs one.
+SCENARIOS = sources kernels driver
+
 # With SHELL set, make hands each command to it, so that this PATH applies.
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
@@ -30,7 +33,7 @@ scenario: .venv/.dev
 
 test-slow: .venv/.dev
 	tools/test_hosts.sh
-	molecule test --scenario-name sources
+	for name in $(SCENARIOS); do molecule test --scenario-name $$name || exit; done
 
 dist: .venv/.runtime
 	uv build --wheel --out-dir dist

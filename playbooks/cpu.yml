@@ -8,5 +8,8 @@
     - name: Keep the hosts of this class
       ansible.builtin.import_tasks: tasks/select_class.yml
 
-    - name: Install and verify the stacks
+    - name: Install the stacks
       ansible.builtin.import_tasks: tasks/stacks.yml
+
+    - name: Tune and verify
+      ansible.builtin.import_tasks: tasks/finish.yml

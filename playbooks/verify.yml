@@ -5,3 +5,4 @@
   roles:
     - role: gpufleet.stack.gpu_verify
       gpu_verify_reuse: false
+      gpu_verify_allreduce: true

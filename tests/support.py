@@ -46,3 +46,18 @@ def serve(folder, handler=QuietHandler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def program(root, path, body):
+    (files(root, {path: f"#!/bin/sh\n{body}\n"}) / path).chmod(0o755)
+
+
+def facts(state="absent", installed=None, **others):
+    """As much of gpu_facts as the driver's plan reads."""
+    driver = {
+        "state": state,
+        "version": "550.54.14" if state == "ok" else None,
+        "message": "words",
+        "installed": installed,
+    }
+    return {"driver": driver, "gpus": [{}], "wsl": False, "nvswitches": 0, **others}

@@ -1,11 +1,12 @@
 import os
 import shutil
+import struct
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_probe, host_probe
 from ansible_collections.gpufleet.stack.plugins.module_utils.verification import hardware
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import from_facts
-from support import REPLAY, files, plan
+from support import REPLAY, files, plan, program
 
 MODULE = {"proc/driver/nvidia/version": (REPLAY / "h200/proc-version.txt").read_text()}
 
@@ -18,10 +19,6 @@ def root(tmp_path, monkeypatch):
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     return tmp_path
-
-
-def program(root, path, body):
-    (files(root, {path: f"#!/bin/sh\n{body}\n"}) / path).chmod(0o755)
 
 
 def replay(root, folder):
@@ -43,7 +40,13 @@ def test_a_real_h200(root):
     replay(root, "h200")
     card(files(root, MODULE), "0000:00:06.0", "0x2335", driver="nvidia")
     facts = gpu_probe.probe(5, root)
-    assert facts["driver"] == {"state": "ok", "version": "580.178.04", "kernel_module": "open", "message": None}
+    assert facts["driver"] == {
+        "state": "ok",
+        "version": "580.178.04",
+        "kernel_module": "open",
+        "message": None,
+        "installed": None,
+    }
     assert facts["gpus"] == [
         {
             **{"name": "NVIDIA H200", "index": 0, "compute_capability": "9.0", "pci_id": "10de:2335"},
@@ -125,7 +128,7 @@ def test_the_system(root):
             "proc/meminfo": "MemTotal:  2097152 kB\nMemAvailable: 1048576 kB\nSwapTotal: 0 kB\n",
             "proc/sys/kernel/osrelease": "5.15.153.1-microsoft-standard-WSL2\n",
             "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c": b"\x06\0\0\0\x01",
-            "sys/class/net/docker0/bridge/stp_state": "0",
+            "sys/class/net/docker9/bridge/stp_state": "0",
             "sys/class/net/eno1/device/vendor": "0x8086",
             "sys/class/net/eno1/speed": "25000",
             "sys/class/infiniband/mlx5_0/ports/1/state": "4: ACTIVE",
@@ -146,3 +149,23 @@ def test_the_system(root):
     ]
     assert facts["infiniband"][0]["active"]
     assert facts["disk"]["free_mib"] > 0
+
+
+@pytest.mark.parametrize(
+    ("control", "size", "acs"), [(0b11101, 4096, True), (0b00001, 4096, False), (0b11101, 64, None)]
+)
+def test_acs_and_the_iommu(root, control, size, acs):
+    space = (
+        bytes(0x100)
+        + struct.pack("<I", 0x140 << 20 | 0x0001).ljust(0x40, b"\0")
+        + struct.pack("<IHH", 0x0D, 0, control)
+    )
+    bridge = files(root / "sys/devices/pci0000:3a/0000:3a:00.0", {"config": space.ljust(4096, b"\0")[:size]})
+    gpu = files(
+        bridge / "0000:3b:00.0",
+        {"vendor": "0x10de", "device": "0x1b38", "class": "0x030200", "iommu_group/type": "DMA-FQ"},
+    )
+    (root / "sys/bus/pci/devices").mkdir(parents=True)
+    (root / "sys/bus/pci/devices" / gpu.name).symlink_to(gpu)
+    facts = host_probe.probe("/", 5, root)
+    assert (facts["acs"], facts["iommu"]) == (acs, "translated")

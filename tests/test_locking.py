@@ -52,7 +52,7 @@ def publish(index, name, version, tag="py3-none-any", requires=(), uploaded="202
 def sources(tmp_path, monkeypatch):
     monkeypatch.setenv("UV_NO_CACHE", "1")
     web = tmp_path / "web"
-    for name in ("pip", "setuptools", "wheel"):
+    for name in ("packaging", "pip", "setuptools", "wheel"):
         publish(web / "simple", name, "1.0")
     for glibc in ("2_17", "2_28"):
         publish(web / "simple", "sympy", "1.13", f"py3-none-manylinux_{glibc}_{MACHINE}")
@@ -92,7 +92,14 @@ def test_a_lock_installs_its_very_files_whatever_was_published_since(sources, tm
     lock = resolve(sources)
     publish(tmp_path / "web/simple", "sympy", "3.0")
     path = install(tmp_path, lock, sources)
-    assert installed(path, PYTHON) == ["pip-1.0", "setuptools-1.0", "sympy-1.13", "torch-2.6.0+cu118", "wheel-1.0"]
+    assert installed(path, PYTHON) == [
+        "packaging-1.0",
+        "pip-1.0",
+        "setuptools-1.0",
+        "sympy-1.13",
+        "torch-2.6.0+cu118",
+        "wheel-1.0",
+    ]
     assert "manylinux_2_17" in next(path.rglob("sympy_origin.txt")).read_text()  # though this machine prefers 2_28
 
 

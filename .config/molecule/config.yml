@@ -10,6 +10,7 @@ ansible:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
   playbooks:
     create: ../common/create.yml
+    prepare: ../common/prepare.yml
     converge: ../common/converge.yml
     destroy: ../common/destroy.yml
 verifier:

@@ -5,4 +5,5 @@ all:
     localhost:
       ansible_connection: local
       ansible_python_interpreter: "{{ ansible_playbook_python }}"
+      nvidia_driver_state: ignore
       gpufleet_lock_dir: ~/.local/state/gpufleet

@@ -17,6 +17,7 @@
       - --shm-size=1g
       - --volume=/home  # a volume is faster than the layered file system
       - --volume={{ work_dir }}/key.pub:/opt/key.pub:ro
+      - --volume={{ shared_dir }}:{{ shared_dir }}:ro
       - --volume={{ ca_bundle }}:/etc/ssl/certs/ca-certificates.crt:ro
   tasks:
     - name: Make a key  # noqa: run-once[task]
@@ -25,18 +26,18 @@
         creates: "{{ work_dir }}/key"
       run_once: true
 
-    - name: Make the shared folder, which Docker would make as root
+    - name: Make the shared folders, which Docker would make as root
       ansible.builtin.file:
-        path: "{{ repositories }}"
+        path: "{{ shared_dir }}/{{ item }}/{{ inventory_hostname }}"
         state: directory
         mode: "0755"
-      when: mounts is defined
+      loop: [pci, firmware]
 
     - name: Start the container
       ansible.builtin.command:
         argv: >-
           {{ ['docker', 'run', '--detach', '--init'] + options + (gpu_mounts if replay is defined else [])
-             + mounts | default([]) + ['gpufleet-test-host'] }}
+             + docker_options | default([]) + ['gpufleet-test-host'] }}
       changed_when: true
 
     - name: Find its port

@@ -13,7 +13,7 @@
 
     - name: Remove what the run left on the controller  # noqa: run-once[task]
       ansible.builtin.file:
-        path: "{{ work_dir }}/{{ item }}"
+        path: "{{ item }}"
         state: absent
-      loop: [locks, known_hosts, repositories]
+      loop: ["{{ work_dir }}/locks", "{{ work_dir }}/wheels", "{{ work_dir }}/known_hosts", "{{ shared_dir }}"]
       run_once: true

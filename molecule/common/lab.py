@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import testinfra
@@ -10,6 +11,7 @@ import testinfra
 ROOT = Path(__file__).resolve().parents[2]
 WORK = Path(os.environ["MOLECULE_EPHEMERAL_DIRECTORY"])
 INVENTORY = Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"], "inventory.yml")
+SHARED = Path(f"/tmp/gpufleet-test-{os.environ['MOLECULE_SCENARIO_NAME']}")
 PREFIX = "/home/lab/.local/share/gpufleet"
 
 
@@ -41,3 +43,25 @@ def gpufleet(*arguments, check=True):
 def inside(host, environment, script):
     """The output of a script that runs in a scratch folder, in one of the host's environments."""
     return host.check_output(f'set -e; cd "$(mktemp -d)"; . {PREFIX}/envs/{environment}/bin/activate\n{script}')
+
+
+def download(requirement, *options):
+    """One file from PyPI, into the shared folder."""
+    before = set(SHARED.iterdir())
+    run(sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", f"--dest={SHARED}", *options, requirement)
+    (path,) = set(SHARED.iterdir()) - before
+    return path
+
+
+def commit(repository, tag):
+    """Commit a folder as it is. The hosts' git trusts it through the shared `gitconfig`."""
+    (SHARED / "gitconfig").write_text("[safe]\n\tdirectory = *\n")
+    for command in (["init", "-q"], ["add", "-Af"], ["commit", "-qm", tag], ["tag", tag]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", *command, cwd=repository)
+
+
+def play(hosts, *arguments, check=True, variables=None, **parts):
+    """Run a playbook of a user's own, with the given `roles` or `tasks`."""
+    path = WORK / "own.json"
+    path.write_text(json.dumps([{"hosts": hosts, "gather_facts": False, **parts}]))
+    return run("ansible-playbook", path, "-i", INVENTORY, "-e", json.dumps(variables or {}), *arguments, check=check)

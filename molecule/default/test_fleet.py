@@ -1,7 +1,7 @@
 """The hosts outside `-l p40_nodes`."""
 
 import pytest
-from lab import INVENTORY, WORK, as_root, connect, gpufleet, run
+from lab import INVENTORY, WORK, as_root, connect, gpufleet, play, run
 
 SNAPSHOT = "find /home /tmp /var/tmp /opt /usr/local /etc -mindepth 1 -printf '%p %s %T@\\n' | sort"
 
@@ -16,7 +16,7 @@ def test_check_mode_prints_the_plan_and_changes_nothing():
     output = run("ansible-playbook", "site.yml", "-i", INVENTORY, "-l", "a100", "--check").stdout
     assert "a100: 2 x NVIDIA A100-SXM4-80GB (8.0), driver 550.127.05" in output
     assert "its sm_80 code runs on 8.0" in output
-    assert "changed=4" in output  # two locks and two environments
+    assert "changed=3" in output  # two environments, and verl's lock; fairseq's is the P40's
     assert (as_root("a100", SNAPSHOT), sorted(WORK.glob("locks/*/*"))) == before
 
 
@@ -37,9 +37,8 @@ def test_each_gets_its_own_plan():
     }
 
 
-def test_a_role_works_alone_in_a_users_playbook(tmp_path):
-    (tmp_path / "own.yml").write_text("- {hosts: nogpu, gather_facts: false, roles: [gpufleet.stack.fairseq_install]}")
-    output = run("ansible-playbook", tmp_path / "own.yml", "-i", INVENTORY, "--check").stdout
+def test_a_role_works_alone_in_a_users_playbook():
+    output = play("nogpu", "--check", roles=["gpufleet.stack.fairseq_install"]).stdout
     assert "Build fairseq" in output
     assert "Build pytorch" not in output
 

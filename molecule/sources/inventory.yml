@@ -2,17 +2,14 @@
 lab:
   vars:
     converge_limit: git:a100:rtx5090
-    # The controller and the host see the repositories at one path.
-    repositories: "{{ work_dir }}/repositories"
   hosts:
     git:
       replay: p40
-      mounts: ["--volume={{ repositories }}:{{ repositories }}:ro"]
       gpufleet_install_environment:
-        GIT_CONFIG_GLOBAL: "{{ repositories }}/gitconfig"
+        GIT_CONFIG_GLOBAL: "{{ shared_dir }}/gitconfig"
       gpufleet_stacks:
-        - {name: verl, version: 0.5.0, git: "{{ repositories }}/verl", commit: release, editable: true}
-        - {name: fairseq, git: "{{ repositories }}/fairseq", commit: release}
+        - {name: verl, version: 0.5.0, git: "{{ shared_dir }}/verl", commit: release, editable: true}
+        - {name: fairseq, git: "{{ shared_dir }}/fairseq", commit: release}
     a100:
       replay: a100
       gpufleet_stacks: [verl]

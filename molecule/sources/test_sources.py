@@ -1,16 +1,14 @@
 import json
 
 import pytest
-from lab import PREFIX, WORK, as_root, connect, gpufleet, inside, run
-
-REPOSITORIES = WORK / "repositories"
+from lab import PREFIX, SHARED, as_root, connect, gpufleet, inside, run
 
 
 def apply_verl(**changes):
     stack = {
         "name": "verl",
         "version": "0.5.0",
-        "git": str(REPOSITORIES / "verl"),
+        "git": str(SHARED / "verl"),
         "commit": "release",
         "editable": True,
     }
@@ -18,7 +16,7 @@ def apply_verl(**changes):
 
 
 def test_the_lock_fixes_the_tags_commit_and_the_checkout_is_editable():
-    commit = run("git", "rev-parse", "release", cwd=REPOSITORIES / "verl").stdout.strip()
+    commit = run("git", "rev-parse", "release", cwd=SHARED / "verl").stdout.strip()
     git = connect("git")
     assert json.loads(git.file(f"{PREFIX}/envs/verl/etc/gpufleet/lock.json").content)["git"]["commit"] == commit
     assert (

@@ -13,7 +13,3 @@
   ansible.builtin.include_role:
     name: gpufleet.stack.fairseq_install
   when: "'fairseq' in gpufleet_plan.stacks"
-
-- name: Verify what changed
-  ansible.builtin.include_role:
-    name: gpufleet.stack.gpu_verify

@@ -2,40 +2,25 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
-from typing import Any
-
-from ansible.plugins.action import ActionBase
+from typing import ClassVar
 
 from ..plugin_utils import catalogue
 from ..plugin_utils.errors import LockError
 from ..plugin_utils.lock_store import LockStore
-
-_OPTIONS = {
-    "name": {"type": "str", "required": True},
-    "stack": {"type": "dict", "required": True},
-    "conda_channel": {"type": "str", "default": "conda-forge"},
-    "pypi_index": {"type": "str"},
-    "pytorch_index": {"type": "str"},
-}
+from ._controller import ControllerAction, Values
 
 
-class ActionModule(ActionBase):
-    _requires_connection = False
+class ActionModule(ControllerAction):
+    OPTIONS: ClassVar[Values] = {
+        "name": {"type": "str", "required": True},
+        "stack": {"type": "dict", "required": True},
+        "conda_channel": {"type": "str", "default": "conda-forge"},
+        "pypi_index": {"type": "str"},
+        "pytorch_index": {"type": "str"},
+    }
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        _, options = self.validate_argument_spec(_OPTIONS)
-        try:
-            return self._lock(options, task_vars or {})
-        except ModuleNotFoundError as error:
-            install = f"{sys.executable} -m pip install -r {Path(__file__).parents[2] / 'requirements.txt'}"
-            return {"failed": True, "msg": f"the controller lacks the Python package {error.name}; run `{install}`"}
-        except LockError as error:
-            return {"failed": True, "msg": f"{options['name']}: {error}"}
-
-    def _lock(self, options: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+    def work(self, options: Values, variables: Values) -> Values:
         from ..plugin_utils import resolve_conda, resolve_wheels  # their libraries may be missing
 
         stack, channel = options["stack"], options["conda_channel"]
@@ -44,15 +29,12 @@ class ActionModule(ActionBase):
         patch = _patch(stack["install"]["patch"], variables.get("inventory_dir"))
         store = LockStore(path.parents[1])
 
-        def resolve() -> dict[str, Any]:
+        def resolve() -> Values:
             wheels = resolve_wheels.resolve(request, pypi, pytorch)
             return {"request": request, "conda": resolve_conda.resolve(request, channel), **wheels}
 
-        if self._task.check_mode:
-            lock = store.read_lock(path)
-            changed = lock is None
-        else:
-            lock, changed = store.ensure_lock(path, resolve)
+        lock, changed = store.ensure_lock(path, resolve, self._task.check_mode)
+        if not self._task.check_mode:
             store.remember(variables["inventory_hostname"], options["name"], stack["lock"]["key"], stack["pins"])
         sources = {"conda": resolve_conda.channel_url(channel), "pypi": pypi, "pytorch": pytorch}
         return {"changed": changed, "lock": lock, "path": str(path), "patch": patch, "sources": sources}

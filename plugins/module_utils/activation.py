@@ -6,10 +6,32 @@ from pathlib import Path
 from shlex import quote
 from typing import Mapping
 
-from .env_store import site_packages
+from .env_store import NCCL_SETTINGS, site_packages
 from .system import write
 
 _HEADER = "# Written by gpufleet.\n"
+_START_UP = """# Written by gpufleet. Variables that you set, in the environment or in NCCL's own files, stay.
+import ctypes
+import os
+
+# torch would load the system's libstdc++, which is often too old for what conda-forge's compilers build.
+if os.path.exists({libstdcxx!a}):
+    ctypes.CDLL({libstdcxx!a})
+
+
+def _settings(path):
+    try:
+        with open(os.path.expanduser(path), encoding="utf-8", errors="replace") as file:
+            return dict(line.strip().split("=", 1) for line in file if "=" in line and line[0] != "#")
+    except OSError:
+        return {{}}
+
+
+_yours = [*_settings("/etc/nccl.conf"), *_settings(os.environ.get("NCCL_CONF_FILE", "~/.nccl.conf"))]
+_tuned = {{name: value for name, value in _settings({nccl!a}).items() if not (name in _yours and "NCCL" in name[:4])}}
+for _name, _value in {{**_tuned, **{variables!a}}}.items():
+    os.environ.setdefault(_name, _value)
+"""
 _ACTIVATE = """{header}# Source this file from sh, bash or zsh. `deactivate` undoes it.
 if [ -n "${{_GPUFLEET_ACTIVE-}}" ]; then deactivate; fi
 _GPUFLEET_ACTIVE=1
@@ -40,8 +62,12 @@ def write_activation(generation: Path, python: str, variables: Mapping[str, str]
         restore="".join(_restore(name, "OUTER") for name in own),
     )
     write(generation / "bin/activate", script)
-    start_up = f"import os; list(map(os.environ.setdefault, {list(variables)!a}, {list(variables.values())!a}))\n"
-    write(site_packages(generation, python) / "gpufleet_variables.pth", start_up)
+    nccl = str(generation.parent.parent.parent / NCCL_SETTINGS)
+    write(
+        site_packages(generation, python) / "gpufleet_variables.py",
+        _START_UP.format(variables=dict(variables), nccl=nccl, libstdcxx=str(generation / "lib/libstdc++.so.6")),
+    )
+    write(site_packages(generation, python) / "gpufleet_variables.pth", "import gpufleet_variables\n")
 
 
 def _save(name: str, slot: str = "OLD") -> str:

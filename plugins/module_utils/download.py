@@ -5,13 +5,14 @@ from __future__ import annotations
 import base64
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import time
 import urllib.request
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from typing import Any, Mapping
 from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
@@ -69,3 +70,18 @@ def _fetch_once(url: str, sha256: str, target: Path) -> None:
         if (found := sha256_of(partial)) != sha256:
             raise ValueError(f"its SHA-256 is {found}, not the expected {sha256}")
         os.replace(partial, target)
+
+
+def obtain(file: Mapping[str, Any], cache: Path) -> Path:
+    """The user's file, by its `location`: a URL, which needs a `sha256`, or a path on the host."""
+    location, sha256 = file["location"], (file.get("sha256") or "").lower().replace("sha256:", "")
+    if "://" in location:
+        if not re.fullmatch(r"[0-9a-f]{64}", sha256):
+            raise HostError(redact(f"{location} is downloaded only with its SHA-256; give that beside it"))
+        return fetch(location, sha256, cache)
+    path = Path(location).expanduser()
+    if not path.is_file():
+        raise HostError(f"{location} is not on this host; copy it there, or give a URL and its SHA-256")
+    if sha256 and (found := sha256_of(path)) != sha256:
+        raise HostError(f"the SHA-256 of {location} is {found}, not the expected {sha256}; fetch it again")
+    return path

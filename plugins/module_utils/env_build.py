@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-import tarfile
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from . import patching
+from . import conda_prefix, git_checkout, patching
 from .activation import activated, write_activation
-from .download import fetch
 from .env_store import Store, site_packages
 from .system import HostError, clean_environment, redact, run, write
 
@@ -36,7 +33,7 @@ class Builder:
     def build(self, variables: Mapping[str, str], patch: str | None, install: Mapping[str, Any]) -> None:
         editable = install["editable"]
         write(self.log, "")
-        self.install_conda()
+        conda_prefix.install(self.lock["conda"], str(self.sources["conda"]), self.path, self.store.cache)
         write_activation(self.path, self.python, variables)
         with tempfile.TemporaryDirectory(dir=self.path) as scratch:
             checkout = self.checkout(editable, Path(scratch)) if self.lock["git"] else None
@@ -51,26 +48,6 @@ class Builder:
             self._run(
                 f"import {module}", activated(self.path, "python", "-c", "import sys; __import__(sys.argv[1])", module)
             )
-
-    def install_conda(self) -> None:
-        """micromamba does not check the hashes of an explicit list, so it is given files that are checked already."""
-        rows = [self.lock["conda"]["installer"], *self.lock["conda"]["packages"]]
-        cache = self.store.cache / "downloads"
-        with ThreadPoolExecutor(4) as pool:
-            installer, *files = pool.map(
-                lambda row: fetch(f"{self.sources['conda']}/{row['file']}", row["sha256"], cache), rows
-            )
-        with tempfile.TemporaryDirectory(dir=self.store.cache) as folder, tarfile.open(installer) as archive:
-            micromamba, listing = Path(folder, "micromamba"), Path(folder, "explicit.txt")
-            member = archive.extractfile("bin/micromamba")
-            micromamba.write_bytes(member.read() if member else b"")
-            micromamba.chmod(0o700)
-            write(listing, "@EXPLICIT\n" + "".join(f"file://{file}\n" for file in files))
-            options = ["--yes", "--no-rc", "--no-env", "--offline", "--root-prefix", str(self.store.cache / "conda")]
-            command = [micromamba, "create", *options, "--prefix", self.path, "--file", listing]
-            self._run(
-                "install Python", ["env", f"HOME={folder}", *map(str, command)]
-            )  # it registers prefixes in ~/.conda
 
     def install_wheels(self, scratch: Path) -> None:
         """Source packages are built after the locked build tools and before torch.
@@ -98,16 +75,8 @@ class Builder:
         if editable and kept.exists():
             return kept
         fresh = scratch / "source"
-        steps = [
-            ["init", "--quiet"],
-            ["remote", "add", "origin", url],
-            ["fetch", "--quiet", "--tags", "origin"],
-            ["fetch", "--quiet", "origin", commit],  # a commit may be on no branch, as a pull request's is
-            ["checkout", "--quiet", "--detach", commit],
-            ["submodule", "update", "--quiet", "--init", "--recursive"],
-        ]
         fresh.mkdir()
-        for step in steps:
+        for step in git_checkout.steps(url, commit):
             self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
         if not editable:
             return fresh

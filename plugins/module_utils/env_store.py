@@ -3,7 +3,7 @@
 envs/NAME -> ../generations/NAME/N    what users activate
 generations/NAME/N                    a conda prefix; whole once it holds etc/gpufleet/state.json
 src/NAME-COMMIT                       editable checkouts, which belong to the user
-cache/, logs/, verified/
+toolkits/, etc/nccl.conf, cache/, logs/, verified/
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from .formats import STATE_FORMAT, format_problem
 from .system import HostError, write
 
 DEFAULT_PREFIX = "~/.local/share/gpufleet"
+NCCL_SETTINGS = "etc/nccl.conf"
 _STATE = "etc/gpufleet/state.json"
 
 

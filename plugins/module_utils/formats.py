@@ -9,6 +9,9 @@ FACTS_FORMAT = 1
 LOCK_FORMAT = 1
 CHOICES_FORMAT = 1
 STATE_FORMAT = 1
+DRIVER_FORMAT = 1
+TOOLKIT_FORMAT = 1
+WHEEL_FORMAT = 1
 
 
 def format_problem(document: object, current: int) -> str | None:

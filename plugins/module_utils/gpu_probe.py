@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from . import pci, smi_parsers
+from . import driver_state, pci, smi_parsers
 from .probe_model import Gpu, Reading
 from .system import read, run
 
@@ -35,9 +35,15 @@ def probe(timeout: float, root: Path = Path("/")) -> dict[str, Any]:
         "version": reading.driver or module_version(module),
         "kernel_module": ("open" if "Open Kernel Module" in module else "proprietary") if module else None,
         "message": reading.message,
+        "installed": _installed(root),
     }
     gpus = _merge(reading.gpus, on_bus)
     return {"gpus": [asdict(gpu) for gpu in gpus], "driver": driver, "nvswitches": pci.nvswitches_of(devices)}
+
+
+def _installed(root: Path) -> dict[str, Any] | None:
+    record = driver_state.read_record(root)
+    return record and {key: record[key] for key in ("source", "branch", "kernel_module", "version", "reboot_pending")}
 
 
 def module_version(text: str) -> str | None:

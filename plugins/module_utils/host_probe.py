@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from . import fabric_probe
 from .system import read, run
 
 _SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -28,8 +29,7 @@ def probe(disk_path: str, timeout: float, root: Path = Path("/")) -> dict[str, A
         "secure_boot": secure_boot(root),
         "toolkits": _toolkits(root, timeout),
         "compilers": _compilers(root, timeout),
-        "network": _network(root),
-        "infiniband": _infiniband(root),
+        **fabric_probe.probe(root),
         "cpus": len(os.sched_getaffinity(0)),
         "memory": {
             "total_mib": memory.get("MemTotal"),
@@ -93,48 +93,3 @@ def _compilers(root: Path, timeout: float) -> list[dict[str, Any]]:
                 cxx = path.with_name(path.name.replace("gcc", "g++").replace("clang", "clang++"))
                 found[path.resolve()] = {"name": name[1], "path": str(path), "version": version[1], "cxx": cxx.exists()}
     return list(found.values())
-
-
-def _network(root: Path) -> list[dict[str, Any]]:
-    addresses = _addresses()
-    devices = []
-    for folder in sorted(root.glob("sys/class/net/*/")):
-        speed = read(folder / "speed")
-        kinds = {
-            "loopback": read(folder / "type") == "772",
-            "infiniband": read(folder / "type") == "32",
-            "bridge": (folder / "bridge").exists(),
-            "bond": (folder / "bonding").exists(),
-            "physical": (folder / "device").exists(),
-        }
-        devices.append(
-            {
-                "name": folder.name,
-                "kind": next((kind for kind, fits in kinds.items() if fits), "virtual"),
-                "state": read(folder / "operstate"),
-                "speed_mbps": int(speed) if speed.isdigit() else None,
-                "addresses": addresses.get(folder.name, []),
-            }
-        )
-    return devices
-
-
-def _addresses() -> dict[str, list[str]]:
-    ip = shutil.which("ip", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
-    lines = run([ip, "-o", "address"], 10).output if ip else ""
-    found: dict[str, list[str]] = {}
-    for name, address in re.findall(r"^\d+: (\S+)\s+inet6? (\S+)", lines, re.MULTILINE):
-        found.setdefault(name, []).append(address)
-    return found
-
-
-def _infiniband(root: Path) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": port.parent.parent.name,
-            "port": int(port.name),
-            "active": "ACTIVE" in read(port / "state"),
-            "link_layer": read(port / "link_layer"),
-        }
-        for port in sorted(root.glob("sys/class/infiniband/*/ports/[0-9]*"))
-    ]

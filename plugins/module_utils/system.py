@@ -92,3 +92,21 @@ def clean_environment() -> dict[str, str]:
     return {
         name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
     }
+
+
+def must(
+    what: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd: str | Path | None = None
+) -> str:
+    """The output of a command that has to succeed. `what` completes "cannot ..."."""
+    result = run(command, env=env, cwd=cwd)
+    if result.code != 0:
+        raise HostError(redact(f"cannot {what}:\n{result.tail()}"))
+    return result.output
+
+
+def ensure(path: Path, text: str) -> bool:
+    """Write a file unless it has this text already. Whether it was written."""
+    changed = read(path) != text.strip()
+    if changed:
+        write(path, text)
+    return changed

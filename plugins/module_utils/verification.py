@@ -33,15 +33,18 @@ def hardware(probe: Mapping[str, Any], root: Path = Path("/")) -> Hardware:
     driver = probe["driver"]
     working = driver["state"] == "ok"
     gpus = [gpu for gpu in probe["gpus"] if gpu["kernel_driver"] != "vfio-pci" and (gpu["visible"] or not working)]
+    pending = bool(driver["installed"] and driver["installed"]["reboot_pending"])
     obstacle = None
     if not gpus:
         obstacle = "the host has no GPU"
+    elif pending:
+        obstacle = "the new driver needs a reboot"
     elif not working:
         obstacle = driver["message"]
     elif not any((root / node).exists() for node in _DEVICE_NODES):
         obstacle = "the host has no NVIDIA device node"
     capabilities = sorted({gpu["compute_capability"] for gpu in gpus if gpu["compute_capability"]})
-    broken = bool(gpus) and driver["state"] not in ("ok", "absent")
+    broken = bool(gpus) and not pending and driver["state"] not in ("ok", "absent")
     return Hardware(capabilities, obstacle, broken, [obstacle, driver, gpus, read(root / "proc/sys/kernel/osrelease")])
 
 

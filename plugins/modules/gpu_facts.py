@@ -19,7 +19,7 @@ options:
   disk_path:
     description: Where to measure free space. It need not exist yet.
     type: path
-    default: "~"
+    default: ~/.local/share/gpufleet
 attributes:
   check_mode:
     description: Runs in check mode as it does otherwise.
@@ -72,6 +72,14 @@ ansible_facts:
             version: {description: The running driver., type: str, sample: 535.183.01}
             kernel_module: {description: C(open) or C(proprietary)., type: str}
             message: {description: "What went wrong, unless the state is C(ok).", type: str}
+            installed:
+              description: C(source), C(branch), C(kernel_module), C(version) and C(reboot_pending), if gpufleet
+                installed it.
+              type: dict
+        acs: {description: Whether a bridge above a GPU redirects peer traffic. Null if only root can tell., type: bool}
+        iommu: {description: "C(off), C(passthrough) or C(translated), for the GPUs.", type: str}
+        memlock_mib: {description: This user's limit on locked memory. Null is unlimited., type: int}
+        shm_mib: {description: The size of /dev/shm., type: int}
         nvswitches: {description: NVSwitch chips on the PCI bus., type: int}
         os: {description: "C(id), C(version) and C(name), from os-release.", type: dict}
         machine: {description: Processor architecture., type: str, sample: x86_64}
@@ -86,8 +94,7 @@ ansible_facts:
           type: list
           elements: dict
         network:
-          description: C(name), C(kind), C(state), C(speed_mbps) and C(addresses) of each interface. Addresses need
-            C(ip).
+          description: C(name), C(kind), C(state), C(speed_mbps), C(addresses) and C(default_route) of each interface.
           type: list
           elements: dict
         infiniband:
@@ -102,6 +109,7 @@ ansible_facts:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import gpu_probe, host_probe
+from ..module_utils.env_store import DEFAULT_PREFIX
 from ..module_utils.formats import FACTS_FORMAT
 
 
@@ -109,7 +117,7 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "timeout": {"type": "float", "default": 30},
-            "disk_path": {"type": "path", "default": "~"},
+            "disk_path": {"type": "path", "default": DEFAULT_PREFIX},
         },
         supports_check_mode=True,
     )

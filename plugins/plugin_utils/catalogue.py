@@ -14,6 +14,7 @@ from .versions import number, within
 
 DATA = Path(__file__).parent / "data"
 MACHINES = ("x86_64", "aarch64")
+APEX = "apex"
 SOURCES = {"pypi": "PyPI", "pytorch": "PyTorch's index"}
 
 
@@ -37,6 +38,7 @@ class Build:
     architectures: Sequence[int]
     cudnn: str | None
     glibc: str
+    cxx11_abi: bool
     gcc: int
     pythons: Sequence[str]
     sources: Sequence[str]
@@ -169,6 +171,12 @@ def load() -> Catalogue:
     )
 
 
+@cache
+def table(name: str) -> dict[str, Any]:
+    """A data file that only some roles need, as it is written."""
+    return _read(DATA / f"{name}.yml")
+
+
 def cuda_of(variant: str) -> str:
     """11.8 for cu118."""
     return f"{variant[2:-1]}.{variant[-1]}"
@@ -184,6 +192,7 @@ def _stack(document: dict[str, Any]) -> Stack:
     defaults = document.pop("defaults", {})
     recipes = []
     for row in document.pop("recipes"):
+        row["extras"] = {**row.get("extras", defaults.get("extras", {})), APEX: []}  # any stack can take it
         environment = {**defaults.get("environment", {}), **row.get("environment", {})}
         recipes.append(Recipe(**{**defaults, **row, "environment": environment}, stack=document["name"]))
     return Stack(**document, recipes=recipes)
@@ -201,6 +210,7 @@ def _builds(torch: dict[str, Any], toolkits: Mapping[str, Toolkit]) -> Iterator[
                     architectures=() if variant == "cpu" else _value(torch["architectures"], *key),
                     cudnn=_value(torch["cudnn"], *key),
                     glibc=_value(torch["glibc"], *key),
+                    cxx11_abi=_value(torch["cxx11_abi"], *key),
                     gcc=_value(torch["gcc"], *key),
                     pythons=[f"3.{minor}" for minor in range(first, last + 1)],
                     sources=("pypi", "pytorch") if variant == release[machine]["pypi"] else ("pytorch",),

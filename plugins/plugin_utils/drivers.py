@@ -45,7 +45,7 @@ def recommend(host: Host, catalogue: Catalogue) -> dict[str, Any] | None:
     if system and system.last_driver:
         fitting = [row for row in fitting if branch(row.version) <= system.last_driver] or fitting
     for row in fitting:
-        if modules := [module for module in row.modules if module in _modules(host, catalogue)]:
+        if modules := [module for module in row.modules if module in kernel_modules(host, catalogue)]:
             return {
                 "branch": branch(row.version),
                 "version": row.version,
@@ -88,7 +88,7 @@ def _driver_conflicts(host: Host, catalogue: Catalogue) -> list[Conflict]:
     apart = f"move {oldest.name} or {newest.name} to another host, or plan for one of them with --gpu or gpufleet_gpus"
     if last and first > last:
         return [Conflict("driver_lacks_gpu", f"no one driver serves all the cards: {ends} and {starts}", apart)]
-    if not _modules(host, catalogue):
+    if not kernel_modules(host, catalogue):
         modules = f"{oldest} needs the proprietary kernel module and {newest} the open one"
         return [Conflict("driver_lacks_gpu", f"no one driver serves all the cards: {modules}", apart)]
     advice = recommend(host, catalogue)
@@ -102,5 +102,7 @@ def _driver_conflicts(host: Host, catalogue: Catalogue) -> list[Conflict]:
     return []
 
 
-def _modules(host: Host, catalogue: Catalogue) -> set[str]:
+def kernel_modules(host: Host, catalogue: Catalogue) -> set[str]:
+    if host.machine == "aarch64" and any(number(capability) >= (9,) for capability in host.capabilities):
+        return {"open"}  # Grace's coherent memory works with the open module alone
     return {"open", "proprietary"}.intersection(*(catalogue.generation(cc).modules for cc in host.capabilities))

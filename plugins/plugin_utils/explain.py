@@ -31,6 +31,7 @@ def stack_plan(chosen: Candidate, problem: Problem) -> dict[str, Any]:
         "pins": {name: value for name, value, _ in pins},
         "settings": {name: value for name, value, _ in settings},
         "environment": {name: value for name, value, _ in variables},
+        "extras": list(request.extras),
         "arguments": arguments,
         "reasons": reasons,
         "capabilities": chosen.capabilities(problem.host),

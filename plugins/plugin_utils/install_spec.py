@@ -24,7 +24,7 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> d
     ]
     if package and not request.git:
         requirements.append(f"{package}=={recipe.version}")
-    conda = [f"python={chosen.python}"]
+    conda = [f"python={chosen.python}", "uv>=0.12"]
     if recipe.compiles or (request.git and recipe.git_compiles):
         conda.append(f"gxx={pins['gcc']}")
     # Two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes.

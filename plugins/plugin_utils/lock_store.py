@@ -23,15 +23,17 @@ class LockStore:
         name = "-".join([stack, *filter(None, [pins.get(stack)]), f"torch{pins['torch']}", pins["variant"]])
         return self.folder / "locks" / f"{name}-{digest(request)}.json"
 
-    def read_lock(self, path: Path) -> dict[str, Any] | None:
-        return _read(path, LOCK_FORMAT, ("request", "conda", "wheels", "git"))
+    def ensure_lock(
+        self, path: Path, resolve: Callable[[], dict[str, Any]], check_mode: bool = False
+    ) -> tuple[dict[str, Any] | None, bool]:
+        """The lock, and whether this call made it or would.
 
-    def ensure_lock(self, path: Path, resolve: Callable[[], dict[str, Any]]) -> tuple[dict[str, Any], bool]:
-        """The lock, and whether this call made it. Of many hosts with one plan, one resolves and the rest wait."""
-        if lock := self.read_lock(path):
-            return lock, False
+        Of many hosts with one plan, one resolves and the rest wait.
+        """
+        if (lock := _read(path, LOCK_FORMAT, "request")) or check_mode:
+            return lock, not lock
         with self._writing(path):
-            if lock := self.read_lock(path):
+            if lock := _read(path, LOCK_FORMAT, "request"):
                 return lock, False
             lock = {"format": LOCK_FORMAT, **resolve()}
             _write(path, lock)
@@ -39,7 +41,7 @@ class LockStore:
 
     def choices(self, host: str) -> dict[str, Any]:
         """By stack: the `key` of the request that was answered, and the `pins` that answered it."""
-        stacks: dict[str, Any] = (_read(self._choices_path(host), CHOICES_FORMAT, ("stacks",)) or {}).get("stacks", {})
+        stacks: dict[str, Any] = (_read(self._choices_path(host), CHOICES_FORMAT, "stacks") or {}).get("stacks", {})
         return stacks
 
     def remember(self, host: str, stack: str, key: str, pins: Mapping[str, Any]) -> None:
@@ -66,7 +68,7 @@ class LockStore:
             ) from None
 
 
-def _read(path: Path, version: int, keys: tuple[str, ...]) -> dict[str, Any] | None:
+def _read(path: Path, version: int, key: str) -> dict[str, Any] | None:
     way_out = "restore it from version control, or delete it to resolve afresh"
     try:
         document: dict[str, Any] = json.loads(path.read_bytes())
@@ -76,8 +78,8 @@ def _read(path: Path, version: int, keys: tuple[str, ...]) -> dict[str, Any] | N
         raise LockError(f"cannot read {path} ({error}); {way_out}") from None
     if problem := format_problem(document, version):
         raise LockError(f"{path} {problem}")
-    if missing := [key for key in keys if key not in document]:
-        raise LockError(f"{path} lacks {', '.join(missing)}; {way_out}")
+    if key not in document:
+        raise LockError(f"{path} lacks {key}; {way_out}")
     return document
 
 

@@ -29,6 +29,9 @@ def refusal(plan: Mapping[str, Any]) -> list[str]:
 def lines(plan: Mapping[str, Any]) -> Iterator[str]:
     facts = [hardware(plan), plan["driver"] and f"driver {plan['driver']}", plan["os"]]
     yield f"{plan['name']}: {', '.join(filter(None, facts))}"
+    if (driver := plan.get("driver_plan")) and plan["gpus"]:
+        chosen = f" {driver['branch']} ({driver['kernel_module']})" if driver["branch"] else ""
+        yield f"  driver: {driver['action']}{chosen}: {driver['reason']}"
     if advice := plan["recommended_driver"]:
         yield f"  recommended driver: branch {advice['branch']}, {advice['kernel_module']} module ({advice['reason']})"
     yield from (f"  warning: {warning}" for warning in plan["warnings"])

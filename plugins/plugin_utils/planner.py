@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
 from http.client import HTTPException
 from typing import Any
 
@@ -25,8 +25,12 @@ def plan_host(
     catalogue: Catalogue,
     store: LockStore,
     pytorch_answers: Callable[[], bool],
+    driver_plan: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet."""
+    running = host.driver
+    if driver_plan and driver_plan["action"] == "install":  # the stacks must suit the driver to come
+        host = replace(host, driver=str(driver_plan["branch"]))
     keys = {request.name: _key(request, host, sources) for request in requests}
     held = {
         name: choice["pins"] for name, choice in store.choices(host.name).items() if choice["key"] == keys.get(name)
@@ -35,6 +39,9 @@ def plan_host(
     unlocked = [stack["pins"] for name, stack in plan["stacks"].items() if stack["pins"] != held.get(name)]
     if any(pins["source"] == "pytorch" for pins in unlocked) and not pytorch_answers():
         plan = solve(host, requests, [source for source in sources if source != "pytorch"], catalogue, held)
+    plan.update(driver=running, driver_plan=driver_plan)
+    if driver_plan and driver_plan["conflicts"]:
+        plan.update(status="refused", hardware_class=None, stacks={}, conflicts=driver_plan["conflicts"])
     for name, stack in plan["stacks"].items():
         path = store.lock_path(name, stack["pins"], stack["install"]["lock_request"])
         stack["lock"] = {"path": str(path), "key": keys[name]}

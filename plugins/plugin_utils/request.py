@@ -213,10 +213,10 @@ def _git(entry: dict[str, Any], stack: Stack, version: str | None) -> dict[str, 
         raise InputError(
             f"{stack.name} from git needs `version`, the release nearest to the commit: {', '.join(versions)}"
         )
-    return {"git": _git_url(str(url).strip()), "commit": commit, "editable": editable in ("true", "yes")}
+    return {"git": git_url(str(url).strip()), "commit": commit, "editable": editable in ("true", "yes")}
 
 
-def _git_url(text: str) -> str:
+def git_url(text: str) -> str:
     """A URL that both git and uv take, from the forms that people use."""
     url = text.removeprefix("git+")
     if url.startswith("/"):

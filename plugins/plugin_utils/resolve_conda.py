@@ -13,7 +13,6 @@ from ..module_utils.system import redact
 from .errors import LockError
 
 _SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
-_UV = "uv>=0.12"
 
 
 def channel_url(channel: str) -> str:
@@ -24,7 +23,7 @@ def resolve(request: Mapping[str, Any], channel: str) -> dict[str, Any]:
     """The environment's packages and the micromamba that installs them, as paths below any mirror of the channel."""
     # A host can unpack only .tar.bz2 with the standard library.
     installer = _solve(["micromamba>=2"], request, channel, rattler.PackageFormatSelection.ONLY_TAR_BZ2)
-    packages = _solve([*request["conda"], _UV], request, channel, rattler.PackageFormatSelection.PREFER_CONDA)
+    packages = _solve(list(request["conda"]), request, channel, rattler.PackageFormatSelection.PREFER_CONDA)
     return {"installer": next(row for row in installer if row["name"] == "micromamba"), "packages": packages}
 
 

@@ -24,7 +24,7 @@ from .versions import number
 TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 # Source packages are built with these, from the lock, so no build fetches tools of a later day.
 # pip is there so that `pip install` in the environment never reaches the system's pip.
-_TOOLS = ("pip", "setuptools", "wheel")
+_TOOLS = ("packaging", "pip", "setuptools", "wheel")
 _OLD_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 

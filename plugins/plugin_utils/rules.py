@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..module_utils.fatbin import runs_on
-from .catalogue import SOURCES, Build, Catalogue, Recipe
+from .catalogue import APEX, SOURCES, Build, Catalogue, Recipe
 from .drivers import branch, branch_range, meets
 from .host import Host
 from .request import Request
@@ -151,7 +151,9 @@ def _recipe(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
             elif value not in choices:
                 yield Violation("stack", f"{recipe} offers {key} {' or '.join(choices)}, not {value}", fix)
     for extra in request.extras:
-        if extra not in recipe.extras:
+        if extra == APEX and not capabilities:
+            yield Violation("capability", "Apex is compiled for a GPU, and none is used", {"without": {extra: None}})
+        elif extra not in recipe.extras:
             reason = below_floor(extra, capabilities, problem.catalogue)
             kind, message = ("capability", reason) if reason else ("stack", f"{recipe} is not offered with {extra}")
             yield Violation(kind, message, {"without": {extra: None}})

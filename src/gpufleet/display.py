@@ -79,6 +79,11 @@ def _details(host: dict[str, Any], verbose: bool) -> Iterator[str]:
         for environment in host.get("environments", {}).values():
             if environment["generation"]:
                 yield f"To use it: . {shlex.quote(environment['path'] + '/bin/activate')}"
+    for report in host.get("allreduce", []):
+        if report["ok"]:
+            yield f"{host['name']}: all-reduce across the {report['scope']}: {report['status']}; {report['detail']}"
+    if host.get("reboot_required"):
+        yield f"{host['name']}: reboot required; reboot, or set nvidia_driver_reboot, and run again"
     if host.get("error"):
         yield f"{host['name']}: {host['error']}"
 

@@ -52,6 +52,8 @@ class Outcomes:
             "error": None,
             "environments": {},
             "verification": [],
+            "allreduce": [],
+            "reboot_required": False,
         }
         host = self._hosts.setdefault(name, blank)
         action = str(data.get("task_action"))
@@ -62,7 +64,7 @@ class Outcomes:
         if kind in ("failed", "unreachable") and not data.get("ignore_errors"):
             if host["status"] == "ok":
                 invalid = result.get("invalid") or result.get("argument_errors")
-                host["status"] = "invalid" if invalid else kind
+                host["status"] = "invalid" if invalid else "refused" if result.get("refused") else kind
             host["error"] = str(result.get("msg") or f"{data['task']} failed").strip()
             self._progress(name, host["status"])
 
@@ -73,5 +75,9 @@ def _record(host: dict[str, Any], action: str, result: dict[str, Any]) -> None:
         host.update(result.get("plan", {}))
     elif action == "python_env" and "path" in result:
         host["environments"][result["name"]] = {key: result[key] for key in ("path", "generation", "changed")}
+    elif result.get("allreduce"):
+        host["allreduce"].append(result["allreduce"])
+    elif "nvidia_driver_reboot_required" in result.get("ansible_facts", {}):
+        host["reboot_required"] = result["ansible_facts"]["nvidia_driver_reboot_required"]
     elif action == "env_verify":
         host["verification"] = result.get("verification", [])

@@ -1,5 +1,8 @@
 ---
 work_dir: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
+# Mounted into the hosts that ask for it, at the same path.
+shared_dir: /tmp/gpufleet-test-{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_NAME') }}
+gpufleet_wheel_cache: "{{ work_dir }}/wheels"
 container: gpufleet-{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_NAME') }}-{{ inventory_hostname }}
 ansible_ssh_common_args: -F {{ (work_dir ~ '/ssh_config') | quote }}
 gpufleet_lock_dir: "{{ work_dir }}/locks"

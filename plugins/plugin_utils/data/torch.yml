@@ -216,6 +216,11 @@ glibc:
   - {torch: <2.7, machine: x86_64, variants: [cpu, cu118, cu124], value: "2.17", source: "pytorch/pytorch#123649"}
   - {value: "2.28", source: PyPI wheel tags}
 
+cxx11_abi:
+  - {torch: <2.6, value: false, source: "pytorch/pytorch#51039"}
+  - {torch: <2.7, machine: x86_64, variants: [cpu, cu118, cu124], value: false, source: "pytorch/pytorch#123649"}
+  - {value: true, source: "pytorch/pytorch#123649"}
+
 # The oldest gcc for the C++ standard of torch's headers.
 gcc:
   - {torch: <2.1, value: 7, source: "pytorch/pytorch RELEASE.md: C++14"}

@@ -6,6 +6,7 @@ argument_specs:
       - Changes nothing. Sets C(gpufleet_plan), prints it, and adds the host to C(gpufleet_class_nvidia) or
         C(gpufleet_class_cpu). A request that cannot work fails here.
       - The other roles call this one when they find no plan, so its variables apply to them too.
+      - It reads the variables of C(nvidia_driver), so that the stacks suit the driver to come.
     options:
       gpu_plan_include:
         description: Stacks to plan with their defaults unless C(gpufleet_stacks) names them.
@@ -30,6 +31,9 @@ argument_specs:
         type: raw
       gpufleet_pytorch_index:
         description: A mirror of PyTorch's index.
+        type: str
+      gpufleet_nvidia_url:
+        description: A mirror of NVIDIA's C(compute) folder.
         type: str
       gpufleet_lock_dir:
         description: The controller's folder of locks. C(.gpufleet) beside the inventory if not set.

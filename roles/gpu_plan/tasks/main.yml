@@ -1,9 +1,6 @@
 ---
-- name: Probe the host
-  gpufleet.stack.gpu_facts:
-    timeout: "{{ gpufleet_probe_timeout | default(omit) }}"
-    disk_path: "{{ gpufleet_prefix | default(omit) }}"
-  register: __gpu_plan_probe
+- name: Probe, and plan the driver
+  ansible.builtin.import_tasks: driver.yml
 
 - name: Choose the pins
   gpufleet.stack.select_pins:
@@ -13,6 +10,7 @@
     pins: "{{ gpufleet_pins | default(omit) }}"
     gpus: "{{ gpufleet_gpus | default(omit) }}"
     driver: "{{ gpufleet_driver | default(omit) }}"
+    driver_plan: "{{ __gpu_plan_driver.driver_plan }}"
     sources: "{{ gpufleet_sources | default(omit) }}"
     pytorch_index: "{{ gpufleet_pytorch_index | default(omit) }}"
     lock_dir: "{{ gpufleet_lock_dir | default(omit) }}"

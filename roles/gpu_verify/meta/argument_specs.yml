@@ -25,6 +25,21 @@ argument_specs:
         description: Seconds for each check program.
         type: float
         default: 900
+      gpu_verify_allreduce:
+        description: Also run an all-reduce across each host's GPUs and across C(gpufleet_peers). C(gpufleet verify) does.
+        type: bool
+        default: false
+      gpu_verify_allreduce_timeout:
+        description: Seconds for one attempt at an all-reduce.
+        type: int
+        default: 60
+      gpu_verify_allreduce_port:
+        description: The first of the TCP ports that its ranks meet on.
+        type: int
+        default: 29600
+      gpufleet_peers:
+        description: The inventory group that this host trains with.
+        type: str
       gpufleet_stacks:
         description: Stacks that must be installed.
         type: raw

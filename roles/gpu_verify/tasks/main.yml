@@ -16,3 +16,7 @@
   ansible.builtin.debug:
     msg: "{{ __gpu_verify_result.summary | join('\n') }}"
   when: __gpu_verify_result is not skipped
+
+- name: Run the all-reduces
+  ansible.builtin.include_tasks: allreduce.yml
+  when: gpu_verify_allreduce | bool and __gpu_verify_result is not skipped

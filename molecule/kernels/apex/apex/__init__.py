@@ -1,0 +1,1 @@
+"""A stand-in with Apex's build interface and module names."""

@@ -1,0 +1,29 @@
+"""Chooses its extensions as Apex did before 2025: by flags alone."""
+
+import os
+import sys
+
+import torch
+from setuptools import setup
+from torch.utils.cpp_extension import CUDA_HOME, BuildExtension, CppExtension, CUDAExtension
+
+VARIABLES = {}
+
+
+def chosen(flag):
+    if flag in sys.argv:
+        sys.argv.remove(flag)
+        return True
+    return os.environ.get(VARIABLES.get(flag, "")) == "1"
+
+
+if f"release {torch.version.cuda}," not in os.popen(f"{CUDA_HOME}/bin/nvcc -V").read():
+    raise RuntimeError("like Apex, this needs the very CUDA version of torch")
+extensions = []
+if chosen("--cpp_ext"):
+    extensions.append(CppExtension("apex_C", ["plain.cpp"]))
+if chosen("--cuda_ext"):
+    extensions += [CUDAExtension("amp_C", ["scale.cu"]), CUDAExtension("fused_layer_norm_cuda", ["fill.cu"])]
+if chosen("--fmha"):
+    raise RuntimeError("fmha must be left out for the GPUs that this is built for")
+setup(name="apex", version="0.1", packages=["apex"], ext_modules=extensions, cmdclass={"build_ext": BuildExtension})

@@ -1,0 +1,30 @@
+"""Ansible's way into the driver plan."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import ClassVar
+
+from ..plugin_utils import catalogue
+from ..plugin_utils.driver_plan import Wish, plan_driver
+from ._controller import ControllerAction, Values, host_of
+
+
+class ActionModule(ControllerAction):
+    OPTIONS: ClassVar[Values] = {
+        "facts": {"type": "dict", "required": True},
+        "gpus": {"type": "list", "elements": "str"},
+        "state": {"type": "str", "default": "present"},
+        "change": {"type": "bool", "default": False},
+        "source": {"type": "str", "default": "auto"},
+        "branch": {"type": "int"},
+        "kernel_module": {"type": "str", "default": "auto"},
+        "fabric_manager": {"type": "bool"},
+        "runfile": {"type": "str"},
+        "runfile_sha256": {"type": "str"},
+        "nvidia_url": {"type": "str"},
+    }
+
+    def work(self, options: Values, variables: Values) -> Values:
+        wish = Wish(**{field.name: options[field.name] for field in fields(Wish)})
+        return {"driver_plan": plan_driver(host_of(options, variables), options["facts"], wish, catalogue.load())}

@@ -1,0 +1,31 @@
+"""Ansible's way into NCCL's settings."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from ..plugin_utils.errors import unknown
+from ..plugin_utils.nccl import conf_text, plan_nccl
+from ._controller import ControllerAction, Values
+
+
+class ActionModule(ControllerAction):
+    OPTIONS: ClassVar[Values] = {
+        "facts": {"type": "dict", "required": True},
+        "group": {"type": "str"},
+        "profile": {"type": "str", "default": "auto", "choices": ["auto", "default", "conservative"]},
+        "settings": {"type": "dict", "default": {}},
+    }
+
+    def work(self, options: Values, variables: Values) -> Values:
+        group, groups = options["group"], variables["groups"]
+        if group and group not in groups:
+            raise unknown("group in gpufleet_peers", group, groups)
+        names = [name for name in groups.get(group, ()) if name != variables["inventory_hostname"]]
+        known = {name: variables["hostvars"][name].get("ansible_facts", {}).get("gpu_facts") for name in names}
+        peers = {name: facts for name, facts in known.items() if facts}
+        plan = plan_nccl(options["facts"], peers, options["profile"], options["settings"])
+        plan["warnings"] += [f"the peer {name} was not probed, and is left out" for name in names if name not in peers]
+        summary = [f"{name}={value}  {plan['reasons'][name]}" for name, value in plan["settings"].items()]
+        summary = [*(summary or ["NCCL's defaults suit this host"]), *(f"warning: {text}" for text in plan["warnings"])]
+        return {"nccl": plan, "text": conf_text(plan), "summary": summary}

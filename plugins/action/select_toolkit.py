@@ -1,0 +1,58 @@
+"""Ansible's way into the toolkit and cuDNN plans, and their locks."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from ..module_utils.formats import digest
+from ..plugin_utils import catalogue, resolve_redist
+from ..plugin_utils.errors import InputError
+from ..plugin_utils.toolkit_plan import TOOLKIT_SOURCES, plan_cudnn, plan_toolkit
+from ._controller import ControllerAction, Values, host_of, store_of
+
+_CUDNN_SOURCES = ("auto", "redist", "archive", "packages")
+
+
+class ActionModule(ControllerAction):
+    OPTIONS: ClassVar[Values] = {
+        "facts": {"type": "dict", "required": True},
+        "gpus": {"type": "list", "elements": "str"},
+        "version": {"type": "str", "required": True},
+        "cuda": {"type": "str"},
+        "source": {"type": "str", "default": "auto"},
+        "libraries": {"type": "bool", "default": True},
+        "runfiles": {"type": "list", "elements": "dict", "default": []},
+        "archive": {"type": "str"},
+        "archive_sha256": {"type": "str"},
+        "lock": {"type": "bool", "default": True},
+        "conda_channel": {"type": "str", "default": "conda-forge"},
+        "nvidia_url": {"type": "str"},
+        "lock_dir": {"type": "path"},
+    }
+
+    def work(self, options: Values, variables: Values) -> Values:
+        from ..plugin_utils import resolve_conda  # its library may be missing
+
+        host, valid = host_of(options, variables), _CUDNN_SOURCES if options["cuda"] else TOOLKIT_SOURCES
+        if options["source"] not in valid:
+            raise InputError(f"unknown source {options['source']!r}; use one of {', '.join(valid)}")
+        if options["cuda"]:
+            plan = plan_cudnn(host, options, catalogue.load())
+        else:
+            plan = plan_toolkit(host, options["facts"]["toolkits"], options, catalogue.load())
+        nvidia = (options["nvidia_url"] or catalogue.table("drivers")["nvidia_url"]).rstrip("/")
+        request, lock, changed = plan["lock_request"], None, False
+
+        def resolve() -> Values:
+            return {
+                "request": request,
+                "conda": resolve_conda.resolve(request, options["conda_channel"]) if request["conda"] else None,
+                "redist": resolve_redist.resolve(request["redist"], nvidia) if request["redist"] else [],
+            }
+
+        if request and options["lock"]:
+            store = store_of(options, variables)
+            path = store.folder / "locks" / f"{plan['name']}-{digest(request)}.json"
+            lock, changed = store.ensure_lock(path, resolve, self._task.check_mode)
+        sources = {"conda": resolve_conda.channel_url(options["conda_channel"]), "nvidia": nvidia}
+        return {"changed": changed, "plan": plan, "lock": lock, "sources": sources, "warnings": plan["warnings"]}

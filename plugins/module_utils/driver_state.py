@@ -1,0 +1,49 @@
+"""What gpufleet knows of the driver on a host's disk, as opposed to the one that is running."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Mapping
+
+from .formats import DRIVER_FORMAT, format_problem
+from .system import HostError, ensure, read, run
+
+RECORD = "var/lib/gpufleet/driver.json"
+_BOOT = "proc/sys/kernel/random/boot_id"
+_MODULE = re.compile(r"nvidia(-current(-open)?|-tesla(-\d+)?(-open)?)?\.ko(\.\w+)?")
+
+
+def read_record(root: Path) -> dict[str, Any] | None:
+    """gpufleet's own install, if there is one. Its `version` is null until the install has finished."""
+    text = read(root / RECORD)
+    if not text:
+        return None
+    try:
+        record: dict[str, Any] = json.loads(text)
+    except ValueError:
+        record = {}
+    if problem := format_problem(record, DRIVER_FORMAT):
+        raise HostError(f"/{RECORD} {problem}")
+    return {**record, "reboot_pending": record["reboot_after"] == read(root / _BOOT)}
+
+
+def write_record(root: Path, plan: Mapping[str, Any], version: str | None, reboot: bool) -> None:
+    record = {key: plan[key] for key in ("source", "branch", "kernel_module")}
+    record.update(format=DRIVER_FORMAT, version=version, reboot_after=read(root / _BOOT) if reboot else None)
+    ensure(root / RECORD, json.dumps(record, indent=1, sort_keys=True) + "\n")
+
+
+def built_module(root: Path, kernel: str) -> tuple[str, str] | None:
+    """The version and flavour of the NVIDIA module that a kernel would load."""
+    for path in sorted((root / "lib/modules" / kernel).glob("[ekuw]*/**/nvidia*.ko*")):
+        if _MODULE.fullmatch(path.name):
+            fields = dict(re.findall(r"^(\w+): +(.*)$", run(["modinfo", path]).output, re.MULTILINE))
+            if "version" in fields:
+                return fields["version"], "open" if "GPL" in fields.get("license", "") else "proprietary"
+    return None
+
+
+def loaded(root: Path, module: str) -> bool:
+    return bool(re.search(rf"^{module} ", read(root / "proc/modules"), re.MULTILINE))

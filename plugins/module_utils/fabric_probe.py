@@ -1,0 +1,119 @@
+"""Probe what bears on traffic between GPUs and hosts: interfaces, RDMA ports, ACS, the IOMMU and limits."""
+
+from __future__ import annotations
+
+import fcntl
+import ipaddress
+import os
+import re
+import resource
+import shutil
+import socket
+import struct
+from pathlib import Path
+from typing import Any
+
+from . import pci
+from .system import read, run
+
+_SIOCGIFADDR, _SIOCGIFNETMASK = 0x8915, 0x891B
+_ACS, _ACS_REDIRECTS = 0x000D, 0b1100  # the extended capability, and its request and completion redirect bits
+
+
+def probe(root: Path) -> dict[str, Any]:
+    memlock = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
+    gpus = [root / "sys/bus/pci/devices" / str(gpu.bus_id) for gpu in pci.gpus_of(pci.nvidia_devices(root))]
+    return {
+        "network": _network(root),
+        "infiniband": _infiniband(root),
+        "acs": _acs(gpus),
+        "iommu": _iommu(gpus),
+        "memlock_mib": None if memlock == resource.RLIM_INFINITY else memlock >> 20,
+        "shm_mib": shutil.disk_usage(root / "dev/shm").total >> 20 if (root / "dev/shm").exists() else None,
+    }
+
+
+def _acs(gpus: list[Path]) -> bool | None:
+    """Whether a bridge above a GPU redirects peer-to-peer traffic. None: this user may not read that."""
+    bridges = {folder for gpu in gpus for folder in gpu.resolve().parents if (folder / "config").exists()}
+    spaces = [(folder / "config").read_bytes() for folder in bridges]
+    if any(len(space) < 256 for space in spaces):
+        return None
+    return any(_redirects(space) for space in spaces)
+
+
+def _redirects(space: bytes) -> bool:
+    position = 0x100
+    while 0x100 <= position <= len(space) - 8:
+        header, _, control = struct.unpack_from("<IHH", space, position)
+        if header & 0xFFFF == _ACS:
+            return bool(control & _ACS_REDIRECTS)
+        position = header >> 20 if header >> 20 > position else 0
+    return False
+
+
+def _iommu(gpus: list[Path]) -> str:
+    groups = [gpu / "iommu_group" for gpu in gpus if (gpu / "iommu_group").exists()]
+    if not groups:
+        return "off"
+    return "passthrough" if all(read(group / "type") == "identity" for group in groups) else "translated"
+
+
+def _first_address(name: str) -> list[str]:
+    """For hosts without `ip`."""
+    try:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
+            question = struct.pack("256s", name.encode())
+            address, mask = (
+                socket.inet_ntoa(fcntl.ioctl(handle, code, question)[20:24]) for code in (_SIOCGIFADDR, _SIOCGIFNETMASK)
+            )
+    except OSError:
+        return []
+    return [ipaddress.ip_interface(f"{address}/{mask}").with_prefixlen]
+
+
+def _network(root: Path) -> list[dict[str, Any]]:
+    addresses = _addresses()
+    routed = re.findall(r"^(\S+)\t00000000\t", read(root / "proc/net/route"), re.MULTILINE)
+    devices = []
+    for folder in sorted(root.glob("sys/class/net/*/")):
+        speed = read(folder / "speed")
+        kinds = {
+            "loopback": read(folder / "type") == "772",
+            "infiniband": read(folder / "type") == "32",
+            "bridge": (folder / "bridge").exists(),
+            "bond": (folder / "bonding").exists(),
+            "physical": (folder / "device").exists(),
+        }
+        devices.append(
+            {
+                "name": folder.name,
+                "kind": next((kind for kind, fits in kinds.items() if fits), "virtual"),
+                "state": read(folder / "operstate"),
+                "speed_mbps": int(speed) if speed.isdigit() else None,
+                "addresses": addresses.get(folder.name) or _first_address(folder.name),
+                "default_route": folder.name in routed,
+            }
+        )
+    return devices
+
+
+def _addresses() -> dict[str, list[str]]:
+    ip = shutil.which("ip", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"]))
+    lines = run([ip, "-o", "address"], 10).output if ip else ""
+    found: dict[str, list[str]] = {}
+    for name, address in re.findall(r"^\d+: (\S+)\s+inet6? (\S+)", lines, re.MULTILINE):
+        found.setdefault(name, []).append(address)
+    return found
+
+
+def _infiniband(root: Path) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": port.parent.parent.name,
+            "port": int(port.name),
+            "active": "ACTIVE" in read(port / "state"),
+            "link_layer": read(port / "link_layer"),
+        }
+        for port in sorted(root.glob("sys/class/infiniband/*/ports/[0-9]*"))
+    ]

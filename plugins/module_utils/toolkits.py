@@ -1,0 +1,160 @@
+"""CUDA toolkits and cuDNN releases, side by side in PREFIX/toolkits. None of them is on any path until activated.
+
+cuda-X.Y/cuda      CUDA_HOME: the toolkit itself, or a link to one elsewhere on the host
+cuda-X.Y/tools     a host compiler that this nvcc accepts, git and ninja
+cudnn-V-cudaX      include and lib
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from shlex import quote
+from typing import Any, Iterator, Mapping
+
+from . import archives, conda_prefix
+from .download import obtain
+from .env_store import Store
+from .formats import TOOLKIT_FORMAT, digest, format_problem
+from .system import HostError, clean_environment, must, read, write
+
+SYSTEM_LINK = Path("/usr/local/cuda")
+_RECORD = "gpufleet.json"
+
+
+def folder_of(store: Store, name: str) -> Path:
+    return store.root / "toolkits" / store.link(name).name
+
+
+def record_of(folder: Path) -> dict[str, Any] | None:
+    """Its `fingerprint` is null until the install has finished."""
+    if not folder.exists():
+        return None
+    try:
+        record: dict[str, Any] = json.loads(read(folder / _RECORD))
+    except ValueError:
+        raise HostError(f"{folder} was not made by gpufleet, and is left alone; move it away") from None
+    if problem := format_problem(record, TOOLKIT_FORMAT):
+        raise HostError(f"{folder / _RECORD} {problem}")
+    return record
+
+
+def is_current(folder: Path, plan: Mapping[str, Any], lock: Mapping[str, Any]) -> bool:
+    """The probe also finds a toolkit of ours that is on PATH, which must not become a link to itself."""
+    recorded = (record_of(folder) or {}).get("fingerprint")
+    itself = bool(plan.get("home")) and folder.resolve() in Path(plan["home"]).resolve().parents
+    return bool(recorded) and (itself or recorded == fingerprint(plan, lock))
+
+
+def fingerprint(plan: Mapping[str, Any], lock: Mapping[str, Any] | None) -> str:
+    return digest([{key: plan.get(key) for key in ("source", "version", "home", "file")}, lock])
+
+
+def install(store: Store, plan: Mapping[str, Any], lock: Mapping[str, Any], sources: Mapping[str, str]) -> None:
+    folder = folder_of(store, plan["name"])
+    # All is fetched before an earlier install makes way: conda prefixes cannot be built beside and then moved.
+    parts = conda_prefix.fetch_all(lock.get("redist", []), sources["nvidia"], store.cache)
+    if plan["source"] in ("runfile", "archive"):
+        parts = [obtain(plan["file"], store.cache / "downloads")]
+    if lock.get("conda"):
+        conda_prefix.fetch_all(lock["conda"]["packages"], sources["conda"], store.cache)
+    shutil.rmtree(folder, ignore_errors=True)
+    record = {"format": TOOLKIT_FORMAT, "source": plan["source"], "version": plan["version"], "fingerprint": None}
+    write(folder / _RECORD, json.dumps(record))
+    try:
+        if plan["name"].startswith("cudnn"):
+            _install_cudnn(folder, plan, parts)
+        else:
+            conda_prefix.install(lock["conda"], sources["conda"], folder / "tools", store.cache)
+            _install_toolkit(folder, plan, parts)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    write(folder / _RECORD, json.dumps({**record, "fingerprint": fingerprint(plan, lock)}) + "\n")
+
+
+def with_toolkit(folder: Path, *command: str | Path) -> list[str | Path]:
+    return ["/bin/sh", "-c", '. "$0" && exec "$@"', folder / "activate", *command]
+
+
+@contextmanager
+def system_link_kept() -> Iterator[None]:
+    """NVIDIA's packages and runfiles point /usr/local/cuda at themselves. Put back what it meant before."""
+    there, before = os.path.lexists(SYSTEM_LINK), SYSTEM_LINK.resolve()
+    try:
+        yield
+    finally:
+        if SYSTEM_LINK.is_symlink() and (not there or SYSTEM_LINK.resolve() != before):
+            SYSTEM_LINK.unlink()
+            if there:
+                SYSTEM_LINK.symlink_to(before)
+
+
+def _install_toolkit(folder: Path, plan: Mapping[str, Any], parts: list[Path]) -> None:
+    home, tools = folder / "cuda", folder / "tools"
+    if plan["home"]:
+        home.symlink_to(plan["home"])
+    elif plan["source"] == "conda-forge":
+        home.mkdir()
+        target = next(tools.glob("targets/*-linux"))
+        for name, real in {"bin": tools / "bin", "include": target / "include", "lib64": target / "lib"}.items():
+            (home / name).symlink_to(real)
+    elif plan["source"] == "redist":
+        for part in parts:
+            archives.unpack(part, home)
+        (home / "lib64").symlink_to("lib")  # nvcc looks there
+    else:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch, system_link_kept():
+            # --toolkit leaves out the driver. --override skips its check of the system's compiler.
+            options = ["--silent", "--toolkit", "--override", f"--tmpdir={scratch}", f"--installpath={home}"]
+            must(
+                "run NVIDIA's installer",
+                ["sh", parts[0], *options],
+                {**os.environ, "PATH": f"{tools}/bin:{os.defpath}"},
+            )
+    exports = {"CUDA_HOME": home, "CC": tools / "bin/gcc", "CXX": tools / "bin/g++"}
+    lines = [f"export {name}={quote(str(value))}" for name, value in exports.items()]
+    lines.append(f'export PATH={quote(f"{tools}/bin:{home}/bin")}:"$PATH"')
+    _write_activate(folder, lines)
+    _prove(folder, plan["version"])
+
+
+def _prove(folder: Path, version: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        write(Path(scratch, "kernel.cu"), "__global__ void fill(int *out) { *out = 1; }\nint main() { return 0; }\n")
+        said = must("run nvcc", with_toolkit(folder, "nvcc", "--version"))
+        if f"release {version}," not in said:
+            raise HostError(
+                f"this is not CUDA {version}: nvcc says {said.strip().splitlines()[-2:]}; name the right file"
+            )
+        must(
+            f"compile a kernel with CUDA {version}",
+            with_toolkit(folder, "nvcc", "kernel.cu"),
+            clean_environment(),
+            scratch,
+        )
+
+
+def _install_cudnn(folder: Path, plan: Mapping[str, Any], parts: list[Path]) -> None:
+    archives.unpack(parts[0], folder)
+    if not (folder / "lib").exists():  # before 8.3
+        (folder / "lib").symlink_to("lib64")
+    header = read(folder / "include/cudnn_version.h") or read(folder / "include/cudnn.h")
+    found = ".".join(re.findall(r"#define CUDNN_(?:MAJOR|MINOR|PATCHLEVEL) (\d+)", header))
+    if found != plan["version"]:
+        raise HostError(
+            f"{parts[0].name} holds cuDNN {found or 'of no version'}, not {plan['version']}; check cudnn_version"
+        )
+    # For building only. LD_LIBRARY_PATH would put this release ahead of the one that torch brings.
+    paths = {"CPATH": "include", "LIBRARY_PATH": "lib", "LD_RUN_PATH": "lib"}
+    lines = [f'export {name}={quote(str(folder / part))}"${{{name}:+:${name}}}"' for name, part in paths.items()]
+    _write_activate(folder, [f"export CUDNN_HOME={quote(str(folder))}", *lines])
+
+
+def _write_activate(folder: Path, lines: list[str]) -> None:
+    write(folder / "activate", "# Written by gpufleet. Source it to compile.\n" + "\n".join(lines) + "\n")

@@ -1,0 +1,167 @@
+"""Compile a torch extension into a wheel, check that a wheel fits, and install it into an environment."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from . import archives, fatbin, git_checkout, patching
+from .activation import activated
+from .download import obtain
+from .env_store import Store, installed, read_state
+from .formats import WHEEL_FORMAT
+from .system import HostError, clean_environment, must, read, redact, run, write
+from .toolkits import folder_of, record_of, with_toolkit
+
+_MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def job_count(mib_per_job: int, cpus: int, root: Path = Path("/")) -> int:
+    """As many compilers as memory holds. Swap counts half: it saves a build from the OOM killer, but slowly."""
+    sizes = {key: int(size) >> 10 for key, size in re.findall(r"(\w+): +(\d+) kB", read(root / "proc/meminfo"))}
+    limits = [int(text) >> 20 for name in _MEMORY_LIMITS if (text := read(root / name)).isdigit()]
+    memory = min([sizes.get("MemAvailable", 0), *limits]) + sizes.get("SwapFree", 0) // 2
+    return max(1, min(cpus, memory // mib_per_job))
+
+
+def switch_on(setup: str, switches: Sequence[Mapping[str, str]]) -> tuple[list[str], dict[str, str]]:
+    """The flags and variables for this setup.py. A revision ignores a variable that it does not know, silently."""
+    flags, variables = [], {}
+    for switch in switches:
+        if switch.get("variable") and re.search(rf"\b{re.escape(switch['variable'])}\b", setup):
+            variables[switch["variable"]] = "1"
+        elif switch.get("flag") and re.search(rf"""["']{re.escape(switch["flag"])}["']""", setup):
+            flags.append(switch["flag"])
+        else:
+            names = " nor ".join(switch.values())
+            raise HostError(
+                f"this revision's setup.py knows neither {names}; leave that extension out, or use another commit"
+            )
+    return flags, variables
+
+
+@dataclass(frozen=True)
+class Extension:
+    store: Store
+    generation: Path
+    name: str
+    key: str
+    modules: Sequence[str]
+
+    @property
+    def plan(self) -> Mapping[str, Any]:
+        plan: dict[str, Any] = read_state(self.generation)["plan"]
+        return plan
+
+    @property
+    def record(self) -> Path:
+        return self.generation / f"etc/gpufleet/wheels/{self.name}.json"
+
+    def recorded(self) -> dict[str, Any]:
+        """What was installed under this name, if it is still there."""
+        record = json.loads(read(self.record) or "{}")
+        return record if record.get("distribution") in installed(self.generation, self.plan["pins"]["python"]) else {}
+
+    def compile(self, recipe: Mapping[str, Any]) -> tuple[Path, int]:
+        """The wheel, and the number of jobs that built it."""
+        pins = self.plan["pins"]
+        toolkit = folder_of(self.store, f"cuda-{pins['cuda']}")
+        if not (record_of(toolkit) or {}).get("fingerprint"):
+            raise HostError(f"CUDA {pins['cuda']} is not installed; run the role cuda_toolkit for it first")
+        jobs = recipe["jobs"] or job_count(recipe["mib_per_job"], len(os.sched_getaffinity(0)))
+        output = self.store.cache / "wheels" / self.key
+        shutil.rmtree(output, ignore_errors=True)
+        output.mkdir(parents=True)
+        with tempfile.TemporaryDirectory(dir=output) as scratch:
+            source = Path(scratch)
+            self._fetch(recipe["source"], toolkit, source)
+            if recipe["patch"]:
+                patching.apply(recipe["patch"], source)
+            if not (source / "setup.py").is_file():
+                raise HostError("the source has no setup.py at its top; check the repository or archive")
+            flags, switches = switch_on(read(source / "setup.py"), recipe["switches"])
+            variables = {
+                "TORCH_CUDA_ARCH_LIST": pins["arch_list"],
+                "MAX_JOBS": str(jobs),
+                **switches,
+                **recipe["variables"],
+            }
+            # setup.py itself, since pip has changed twice how it passes such flags on, and uv never did.
+            build: list[str | Path] = [
+                self.generation / "bin/python",
+                "setup.py",
+                "bdist_wheel",
+                f"--dist-dir={output}",
+                *flags,
+            ]
+            assignments = [f"{name}={value}" for name, value in variables.items()]
+            result = run(with_toolkit(toolkit, "env", *assignments, *build), env=clean_environment(), cwd=source)
+        log = self.store.root / "logs" / f"{self.name}-build.log"
+        write(log, redact(result.output))
+        if result.code != 0:
+            killed = re.search(r"Killed|code=137|out of memory", result.output)
+            advice = f"; {jobs} jobs ran out of memory, so use fewer or add swap" if killed else ""
+            errors = re.findall(r"^.*\berror\b.*$", result.output, re.MULTILINE)[:5]
+            raise HostError(
+                f"cannot compile {self.name}{advice}; the full log is {log}\n" + ("\n".join(errors) or result.tail())
+            )
+        return next(output.glob("*.whl")), jobs
+
+    def _fetch(self, source: Mapping[str, str], toolkit: Path, target: Path) -> None:
+        if "git" not in source:
+            archives.unpack(obtain(source, self.store.cache / "downloads"), target)
+            return
+        for step in git_checkout.steps(source["git"], source["commit"]):
+            what = f"check out {source['git']} at {source['commit']}"
+            must(what, with_toolkit(toolkit, "git", *step), {**os.environ, "GIT_TERMINAL_PROMPT": "0"}, target)
+
+    def misfit(self, wheel: Path) -> str | None:
+        """Why a wheel must not be installed: it lacks a module, or code for a GPU, or was built for another torch."""
+        with tempfile.TemporaryDirectory(dir=self.store.cache) as folder:
+            try:
+                shutil.unpack_archive(wheel, folder, "zip")
+            except (shutil.ReadError, zipfile.BadZipFile):
+                return "it is not a whole wheel"
+            for module in self.modules:
+                library = next(Path(folder).glob(f"{module.replace('.', '/')}.*so"), None)
+                if library is None:
+                    return f"it lacks the compiled module {module}"
+                held = fatbin.architectures(str(library))
+                if lacking := [
+                    cc for cc in self.plan["capabilities"] if held and not any(fatbin.runs_on(sm, cc) for sm in held)
+                ]:
+                    return f"{module} holds no code for compute capability {lacking[0]}"
+                # By file, so that the package's own imports, which may not be installed yet, play no part.
+                load = "import sys, torch, importlib.machinery as m; m.ExtensionFileLoader(*sys.argv[1:]).load_module()"
+                result = run(
+                    activated(self.generation, "python", "-c", load, module, library), 600, clean_environment(), folder
+                )
+                if result.code != 0:
+                    return f"{module} does not load with this torch: {result.tail(1)}"
+        return None
+
+    def install(self, wheel: Path) -> None:
+        """From the file alone. PyPI's `apex` is another project, so no index is ever asked."""
+        python = self.plan["pins"]["python"]
+        self._uv("install", "--no-index", "--no-deps", "--no-cache", "--reinstall", wheel)
+        project = wheel.name.split("-")[0].lower()
+        distribution = next(
+            name for name in installed(self.generation, python) if name.split("-")[0].lower() == project
+        )
+        record = {"format": WHEEL_FORMAT, "key": self.key, "distribution": distribution, "modules": list(self.modules)}
+        write(self.record, json.dumps(record, indent=1) + "\n")
+
+    def remove(self) -> None:
+        self._uv("uninstall", self.recorded()["distribution"].split("-")[0])
+        self.record.unlink()
+
+    def _uv(self, action: str, *arguments: str | Path) -> None:
+        command = activated(self.generation, "uv", "pip", action, f"--python={self.generation}/bin/python", *arguments)
+        must(f"{action} {self.name}", command, clean_environment(), self.generation)

@@ -1,0 +1,123 @@
+"""The host's side of the action plugin of the same name."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: cuda_wheel
+short_description: Compile a torch extension into a wheel once, and install it into an environment
+version_added: 0.1.0
+description:
+  - Takes a fitting prebuilt wheel, or one from the controller's cache, or compiles one on the host and caches it.
+    Of many like hosts one compiles and the rest wait.
+  - The cache is keyed by the source, the switches, torch, its CUDA, Python, the C++ ABI, glibc and the architectures.
+  - A wheel is installed only if it holds O(modules), with code for the planned GPUs, and they load with the
+    environment's torch. Its dependencies are not installed, and no index is asked.
+  - Compiling needs the toolkit of torch's CUDA version, from the role C(cuda_toolkit).
+author: [gpufleet maintainers]
+options:
+  name: {description: "A name for the extension, such as C(apex).", type: str, required: true}
+  env: {description: The environment., type: str, required: true}
+  stack: {description: Its part of the plan., type: dict, required: true}
+  state: {description: Whether it should be there., type: str, default: present, choices: [present, absent]}
+  source:
+    description: C(git) and C(commit), or the C(location) (a URL or a path on the host) and C(sha256) of a tar archive.
+    type: dict
+    default: {}
+  modules: {description: The compiled modules that the wheel must hold., type: list, elements: str, default: []}
+  switches:
+    description: Build options, each a C(variable) and a C(flag). The one that C(setup.py) mentions is used.
+    type: list
+    elements: dict
+    default: []
+  variables: {description: More variables for the build., type: dict, default: {}}
+  patch: {description: A unified diff for the source., type: str}
+  prebuilt: {description: C(location) and C(sha256) of wheels to try first., type: list, elements: dict, default: []}
+  compile: {description: "If false, only report RV(needs_compile) where there is no wheel.", type: bool, default: true}
+  jobs: {description: Compilers at a time. 0 takes as many as memory and processors allow., type: int, default: 0}
+  mib_per_job: {description: The memory that one compiler needs., type: int, default: 4096}
+  cache_dir: {description: The controller's cache., type: path, default: ~/.cache/gpufleet/wheels}
+  prefix: {description: The host's folder for environments., type: str, default: ~/.local/share/gpufleet}
+attributes:
+  check_mode: {description: Reports whether it would change., support: full}
+  diff_mode: {description: Shows the cache keys., support: full}
+"""
+
+EXAMPLES = """
+- name: Build an extension
+  gpufleet.stack.cuda_wheel:
+    name: kernels
+    env: pytorch
+    stack: "{{ gpufleet_plan.stacks.pytorch }}"
+    source: {git: "https://example.org/lab/kernels.git", commit: v1.0}
+    modules: [kernels._C]
+"""
+
+RETURN = """
+key: {description: The wheel's key in the cache., returned: success, type: str}
+origin:
+  description: C(prebuilt), C(cache) or C(compiled); null if nothing was installed.
+  returned: success
+  type: str
+needs_compile: {description: Whether O(compile=false) stopped it., returned: success, type: bool}
+jobs: {description: The compilers that ran at a time., returned: after compiling, type: int}
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.download import obtain, sha256_of
+from ..module_utils.env_store import Store
+from ..module_utils.system import HostError
+from ..module_utils.wheel_build import Extension
+
+# What the action plugin sends.
+STEP = {
+    "step": {"required": True, "choices": ["status", "compile", "install", "remove"]},
+    **{name: {"required": True} for name in ("name", "env")},
+    **{name: {"type": "dict"} for name in ("recipe", "wheel")},
+    "key": {"no_log": False},
+    "modules": {"type": "list", "elements": "str"},
+    "prefix": {"type": "path"},
+}
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec=STEP, supports_check_mode=True)
+    try:
+        module.exit_json(key=module.params["key"], **_step(module.params, module.check_mode))
+    except (HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+
+
+def _step(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+    store, step = Store(params["prefix"]), params["step"]
+    generation = store.live(params["env"])
+    if generation is None:
+        if check_mode or step == "remove":
+            return {"changed": step != "remove"}
+        raise HostError(f"the environment {params['env']} is not installed; run its role first")
+    extension = Extension(store, generation, store.link(params["name"]).name, params["key"], params["modules"])
+    before = extension.recorded().get("key")
+    result = {"changed": before != params["key"], "diff": {"before": {"key": before}, "after": {"key": params["key"]}}}
+    if step == "status" or check_mode or not result["changed"]:
+        return result
+    with store.exclusive(params["env"]):
+        if step == "remove":
+            extension.remove()
+            return result
+        wheel, jobs = (
+            extension.compile(params["recipe"])
+            if step == "compile"
+            else (obtain(params["wheel"], store.cache / "downloads"), None)
+        )
+        if misfit := extension.misfit(wheel):
+            if step == "compile":
+                raise HostError(f"the wheel that was built is not installed, since {misfit}")
+            return {"changed": False, "misfit": misfit}
+        extension.install(wheel)
+    return {**result, "wheel": str(wheel), "sha256": sha256_of(wheel), "jobs": jobs}
+
+
+if __name__ == "__main__":
+    main()

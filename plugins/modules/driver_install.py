@@ -1,0 +1,85 @@
+"""Carry out a driver plan."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: driver_install
+short_description: Install or remove the NVIDIA driver that was planned
+version_added: 0.1.0
+description:
+  - Handles repositories, kernel headers, DKMS, nouveau, persistence, Fabric Manager and holds. It never reboots.
+  - Refuses before any change under Secure Boot with no enrolled key, over a driver of the other kind (runfile or
+    packages), and while jobs use the GPU.
+  - Needs root.
+author: [gpufleet maintainers]
+options:
+  plan: {description: "The C(driver_plan) from M(gpufleet.stack.select_driver).", type: dict, required: true}
+  kernel: {description: "The kernel to build for in place of the running one, as when making an image.", type: str}
+  drained_later: {description: "In check mode, do not count running jobs as a refusal.", type: bool, default: false}
+  require_idle: {description: "Only refuse if jobs use the GPU, as before a reboot.", type: bool, default: false}
+attributes:
+  check_mode: {description: "Reports the steps, and any refusal.", support: full}
+  diff_mode: {description: Shows the driver's packages and the steps., support: full}
+"""
+
+EXAMPLES = """
+- name: Install the driver
+  gpufleet.stack.driver_install:
+    plan: "{{ planned.driver_plan }}"
+  become: true
+"""
+
+RETURN = """
+steps: {description: What was or would be done., returned: success, type: list, elements: str}
+reboot_required: {description: Whether the running driver is not the one on disk., returned: success, type: bool}
+refused: {description: True when a guard stopped it before any change., returned: on refusal, type: bool}
+"""
+
+import os
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.driver_guards import busy, refusals
+from ..module_utils.driver_install import Installer
+from ..module_utils.system import HostError
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "plan": {"type": "dict", "required": True},
+            "kernel": {"type": "str"},
+            "drained_later": {"type": "bool", "default": False},
+            "require_idle": {"type": "bool", "default": False},
+        },
+        supports_check_mode=True,
+    )
+    plan = module.params["plan"]
+    if plan["action"] not in ("install", "remove"):
+        module.exit_json(changed=False, steps=[], reboot_required=False)
+    if os.geteuid() != 0:
+        module.fail_json(msg="the driver needs root; allow privilege escalation, or set nvidia_driver_state: ignore")
+    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
+    os.umask(0o022)
+    try:
+        installer = Installer(plan, module.params["kernel"])
+        if module.params["require_idle"]:
+            for reason in busy(installer.root):
+                module.fail_json(msg=f"refused to reboot: {reason}.", refused=True)
+            module.exit_json(changed=False, steps=[], reboot_required=installer.reboot_required())
+        before, steps = installer.present(), installer.pending()
+        drained = module.check_mode and module.params["drained_later"]
+        if steps and (reasons := list(refusals(installer.root, plan.get("source"), sorted(before), drained))):
+            module.fail_json(msg=f"refused, with nothing changed: {'. Also, '.join(reasons)}.", refused=True)
+        if steps and not module.check_mode:
+            (installer.install if plan["action"] == "install" else installer.remove)()
+        after = {"steps": steps} if module.check_mode else installer.present()
+        reboot = installer.reboot_required()
+    except (HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+    diff = {"before": before, "after": after if steps else before}
+    module.exit_json(changed=bool(steps), steps=steps, reboot_required=reboot, diff=diff)
+
+
+if __name__ == "__main__":
+    main()

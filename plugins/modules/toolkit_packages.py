@@ -1,0 +1,55 @@
+"""Install a toolkit or cuDNN from NVIDIA's package repository."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: toolkit_packages
+short_description: Install CUDA or cuDNN packages from NVIDIA's repository, and never a driver
+version_added: 0.1.0
+description: Refuses a transaction that would bring a driver, and leaves C(/usr/local/cuda) as it was. Needs root.
+author: [gpufleet maintainers]
+options:
+  plan: {description: "The C(plan) from M(gpufleet.stack.select_toolkit).", type: dict, required: true}
+  state: {description: Whether they should be there., type: str, default: present, choices: [present, absent]}
+attributes:
+  check_mode: {description: Reports whether it would change., support: full}
+  diff_mode: {description: Shows the packages., support: full}
+"""
+
+EXAMPLES = """
+- name: Install the packages
+  gpufleet.stack.toolkit_packages:
+    plan: "{{ planned.plan }}"
+  become: true
+"""
+
+RETURN = """
+packages: {description: The packages that were or would be changed., returned: success, type: list, elements: str}
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import toolkit_packages
+from ..module_utils.package_managers import for_system
+from ..module_utils.system import HostError
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "plan": {"type": "dict", "required": True},
+            "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
+        },
+        supports_check_mode=True,
+    )
+    plan, present = module.params["plan"], module.params["state"] == "present"
+    try:
+        changes = toolkit_packages.converge(for_system(plan["system"]), plan["packages"], present, module.check_mode)
+    except (HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+    sides = ["before", "after"][:: 1 if present else -1]
+    module.exit_json(changed=bool(changes), packages=changes, diff=dict(zip(sides, ["", "\n".join([*changes, ""])])))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Choose Apex's revision and extensions for a planned stack. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import catalogue as data
+from .errors import InputError, unknown
+from .versions import number, within
+
+
+def plan_apex(
+    stack: Mapping[str, Any], extensions: Sequence[str], git: str | None, commit: str | None
+) -> dict[str, Any]:
+    """The arguments of `cuda_wheel` that depend on Apex, with the reasons for them."""
+    table, pins = data.table("apex"), stack["pins"]
+    if not stack["capabilities"]:
+        raise InputError("Apex's extensions need a GPU to be built for; state one in gpufleet_gpus, or leave Apex out")
+    known = {row["name"]: row for row in table["extensions"]}
+    names = sorted({str(name).lower().removeprefix("--") for name in extensions})
+    for name in names:
+        if name not in known:
+            raise unknown("Apex extension", name, known)
+    lowest = stack["capabilities"][0]
+    left_out = {
+        name: f"it needs compute capability {known[name]['floor']}; this host has {lowest}"
+        for name in names
+        if number(lowest) < number(known[name].get("floor", "0"))
+    }
+    chosen = [name for name in names if name not in left_out]
+    revision = next(row["commit"] for row in table["revisions"] if within(pins["torch"], row["torch"]))
+    reason = "named by you" if commit else f"the revision of torch {pins['torch']}'s time"
+    return {
+        "source": {"git": git or table["git"], "commit": commit or revision},
+        "switches": [{"flag": f"--{name}", "variable": f"APEX_{name.upper()}"} for name in chosen],
+        "modules": [module for name in chosen for module in known[name]["modules"]],
+        "left_out": left_out,
+        "summary": [
+            f"Apex {commit or revision} ({reason}) with {', '.join(chosen) or 'no extension'} for {pins['arch_list']}",
+            *(f"{name} is left out: {why}" for name, why in left_out.items()),
+        ],
+    }

@@ -1,0 +1,3 @@
+---
+cudnn_state: present
+cudnn_source: auto

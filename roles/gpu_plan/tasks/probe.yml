@@ -1,0 +1,6 @@
+---
+- name: Probe the host
+  gpufleet.stack.gpu_facts:
+    timeout: "{{ gpufleet_probe_timeout | default(omit) }}"
+    disk_path: "{{ gpufleet_prefix | default(omit) }}"
+  register: __gpu_plan_probe

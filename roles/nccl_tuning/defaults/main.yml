@@ -1,0 +1,3 @@
+---
+nccl_tuning_state: present
+nccl_tuning_system: false

@@ -1,0 +1,2 @@
+---
+__nvidia_driver_plan: "{{ __gpu_plan_driver.driver_plan }}"

@@ -1,0 +1,235 @@
+"""The commands for systems with no test host. Every program is a stand-in, and the root is a scratch folder."""
+
+import shutil
+
+import pytest
+from ansible_collections.gpufleet.stack.plugins.module_utils import repositories, swap, toolkit_packages
+from ansible_collections.gpufleet.stack.plugins.module_utils.driver_guards import refusals
+from ansible_collections.gpufleet.stack.plugins.module_utils.driver_install import Installer, driver_packages
+from ansible_collections.gpufleet.stack.plugins.module_utils.package_managers import for_system
+from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.driver_plan import Wish, plan_driver
+from support import CATALOGUE, facts, files, host, program, serve
+
+KEY = """-----BEGIN PGP PUBLIC KEY BLOCK-----
+
+mDMEay5DlhYJKwYBBAHaRw8BAQdAwUoeJDuDG4yJT9ilC2b9Nn0Lqi0hNwioXQy2
+2bajkJi0F3Rlc3QgPHRlc3RAZXhhbXBsZS5vcmc+iJAEExYIADgWIQRa7HDRv3qB
+8+6eo0cBDcp6Taw3zwUCay5DlgIbAwULCQgHAgYVCgkICwIEFgIDAQIeAQIXgAAK
+CRABDcp6Taw3z26TAQDQqOWzCLOC3zbWRlRJqByslXhCYO+W9/sgirls2Ij1zQD/
+Tn/Z6YYiHmIpicoy+mdwGno/20i3eixAKI02nqdg7Qo=
+=V0C+
+-----END PGP PUBLIC KEY BLOCK-----
+"""
+FINGERPRINT = "5AEC70D1BF7A81F3EE9EA347010DCA7A4DAC37CF"
+KERNEL = "5.14.0-1"
+TOOLS = [
+    "apt-get",
+    "apt-cache",
+    "apt-mark",
+    "dpkg-query",
+    "dnf",
+    "yum",
+    "rpm",
+    "dkms",
+    "systemctl",
+    "dracut",
+    "mokutil",
+]
+
+
+class Machine:
+    def __init__(self, root, url):
+        self.root, self.url = root, url
+        for tool in TOOLS:
+            self.answer(tool)
+        (root / "bin/sh").symlink_to(shutil.which("sh"))
+        files(root, {f"lib/modules/{KERNEL}/extra/nvidia.ko.xz": "", "calls": ""})
+
+    def answer(self, tool, body=""):
+        program(self.root, f"bin/{tool}", f'echo "{tool} $*" >>{self.root}/calls\n{body}')
+
+    def installer(self, gpu, os, builds, probed=None, **wish):
+        plan = plan_driver(host(gpu, os=os), probed or facts(), Wish(**wish), CATALOGUE)
+        if plan["system"]["repository"]:
+            plan["system"]["repository"].update(url=self.url, key="key.pub", fingerprint=FINGERPRINT)
+        licence = "Dual MIT/GPL" if plan["kernel_module"] == "open" else "NVIDIA"
+        self.answer("modinfo", f"echo 'version: {builds}'; echo 'license: {licence}'" if builds else "")
+        return Installer(plan, KERNEL, self.root)
+
+    def ran(self, *expected):
+        """Whether commands that end so ran, in this order."""
+        calls = iter((self.root / "calls").read_text().splitlines())
+        return all(any(call.endswith(ending) for call in calls) for ending in expected)
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    with serve(files(tmp_path / "web", {"key.pub": KEY})) as url:
+        made = Machine(tmp_path, url)
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+        yield made
+
+
+def test_rocky_with_nvswitches(machine):
+    managers = (f"nvidia-fabricmanager.x86_64 {version}-1 x" for version in ("580.95.05", "580.105.08"))
+    listing = "\n".join(["epel-release.noarch 9-7 x", *managers])
+    machine.answer("rpm", f"read last <{machine.root}/web/done 2>&- && echo 'nvidia-driver 580.95.05-1.el9'; :")
+    machine.answer(
+        "dnf",
+        f"case \"$*\" in *showdup*) echo '{listing}';; *'-y install nvidia-open') echo >{machine.root}/web/done;; esac",
+    )
+    installer = machine.installer("H100", "rocky9", "580.95.05", facts(nvswitches=4))
+    installer.install()
+    assert machine.ran(
+        "dnf -y install epel-release",
+        f"install dkms gcc make python3-dnf-plugin-versionlock kernel-devel-{KERNEL}",
+        "dnf -y module enable nvidia-driver:580-open",
+        "dnf -y install nvidia-open",
+        "dnf -y install nvidia-fabricmanager-580.95.05-1",
+        "dnf versionlock add nvidia-driver",
+        "dracut --force --regenerate-all",
+        "systemctl enable nvidia-persistenced nvidia-fabricmanager",
+    )
+    assert (
+        f"baseurl={machine.url}\nenabled=1\ngpgcheck=1"
+        in (machine.root / "etc/yum.repos.d/gpufleet-nvidia.repo").read_text()
+    )
+    assert installer.reboot_required()
+
+
+def test_centos_7_comes_from_its_vault(machine):
+    files(machine.root, {"etc/yum.repos.d/CentOS-Base.repo": "[base]\nmirrorlist=gone\n"})
+    kmods = "kmod-nvidia-latest-dkms.x86_64 3:550.54.15-1.el7 x\nkmod-nvidia-latest-dkms.x86_64 3:470.256.02-1.el7 x"
+    machine.answer("yum", f"case \"$*\" in *showdup*) echo 'dkms.noarch 3.0-1 epel\n{kmods}';; esac")
+    machine.installer("K80", "centos7", "470.256.02").install()
+    assert "/7.9.2009/updates/$basearch" in (machine.root / "etc/yum.repos.d/gpufleet-vault.repo").read_text()
+    assert machine.ran(
+        "install nvidia-driver-branch-470 nvidia-driver-branch-470-cuda kmod-nvidia-latest-dkms-470.256.02-1.el7"
+    )
+    assert all(
+        "--disablerepo=base,updates,extras" in call
+        for call in (machine.root / "calls").read_text().splitlines()
+        if call.startswith("yum")
+    )
+
+
+def test_nvidias_apt_repository_pins_in_a_transaction_of_its_own(machine):
+    machine.installer("5090", "debian13", "620.70.06").install()
+    assert machine.ran(
+        "apt-get update",
+        f"linux-headers-{KERNEL}",
+        "install nvidia-driver-pinning-620",
+        "--allow-downgrades install nvidia-open",
+    )
+    assert (machine.root / "etc/apt/keyrings/gpufleet-nvidia.asc").read_text() == KEY
+
+
+@pytest.mark.parametrize(
+    ("simulation", "cause"),
+    [
+        ("Inst nvidia-dkms-535-server (535.274.02-0ubuntu0 Ubuntu [amd64])", "branch 470 would bring nvidia-dkms-535"),
+        ("Inst linux-image-6.8.0-1-nvidia (6.8.0-1.1 Ubuntu [amd64])", "would also install the kernel"),
+        ("Remv slurmd [23.11]", "would remove slurmd"),
+    ],
+)
+def test_a_transaction_with_surprises_is_not_run(machine, simulation, cause):
+    machine.answer("apt-get", f"case \"$*\" in *--simulate*) echo '{simulation}';; esac")
+    with pytest.raises(HostError, match=cause):
+        machine.installer("K80", "ubuntu22.04", None).install()
+    assert not machine.ran("--allow-downgrades install nvidia-headless-470-server nvidia-utils-470-server")
+
+
+def test_the_old_driver_stays_if_the_new_one_is_not_on_offer(machine):
+    machine.answer("dpkg-query", "echo 'installed nvidia-dkms-535-server 535.183.01-0ubuntu1'")
+    with pytest.raises(HostError, match=r"driver 535\.183\.01 stays"):
+        machine.installer("A100", "ubuntu22.04", "535.183.01", facts("ok"), change=True).install()
+    assert not machine.ran("purge nvidia-dkms-535-server")
+
+
+def test_packages_that_leave_no_module_are_a_failure(machine):
+    with pytest.raises(HostError, match=f"no proprietary module of branch 580 was built for kernel {KERNEL}"):
+        machine.installer("P40", "ubuntu24.04", None).install()
+
+
+def test_the_kernel_that_boots_next_needs_the_module_too(machine):
+    files(machine.root, {"boot/vmlinuz-5.14.0-9": "", "boot/vmlinuz-5.14.0-10": ""})
+    with pytest.raises(HostError, match=r"for kernel 5\.14\.0-10; do not reboot"):
+        machine.installer("P40", "ubuntu24.04", "580.95.05").install()
+
+
+@pytest.mark.parametrize(
+    ("version", "flag"), [("580.95.05", "--kernel-module-type=open"), ("535.183.01", "-m=kernel-open")]
+)
+def test_a_runfile(machine, version, flag):
+    runfile = f"NVIDIA-Linux-x86_64-{version}.run"
+    installer = machine.installer(
+        "A100", "debian12", None, runfile=str(machine.root / "bin" / runfile), kernel_module="open"
+    )
+    machine.answer(
+        runfile, f"printf '#!/bin/sh\\necho version: {version}; echo license: GPL' >{machine.root}/bin/modinfo"
+    )
+    installer.install()
+    assert machine.ran(f"--silent --dkms --kernel-name={KERNEL} {flag} --no-nouveau-check --skip-module-load")
+
+
+def test_only_the_catalogues_key_is_trusted(machine):
+    repository = {"url": machine.url, "key": "key.pub", "fingerprint": FINGERPRINT}
+    assert repositories.signing_key(repository) == KEY
+    with pytest.raises(HostError, match="do not trust"):
+        repositories.signing_key(repository | {"fingerprint": "0" * 40})
+    files(machine.root, {"web/key.pub": KEY + KEY})
+    with pytest.raises(HostError, match="do not trust"):
+        repositories.signing_key(repository)
+
+
+def test_components_are_added_to_the_hosts_own_mirror_with_its_key(tmp_path):
+    stanza = "Types: deb\nURIs: http://mirror.example/debian\nSuites: bookworm\nComponents: main contrib\n"
+    stanza += "Signed-By: /k.gpg\n"
+    files(
+        tmp_path,
+        {"etc/apt/sources.list.d/a.sources": stanza, "etc/apt/sources.list": "deb http://x.example tools main"},
+    )
+    added = repositories.missing_components(tmp_path, {"bookworm"}, ["contrib", "non-free"])
+    assert added == "deb [signed-by=/k.gpg] http://mirror.example/debian bookworm non-free\n"
+
+
+def test_secure_boot_passes_with_an_enrolled_key(machine):
+    variable = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+    files(machine.root, {variable: b"\x06\0\0\0\x01", "var/lib/dkms/mok.pub": ""})
+    for said, count in (("is not enrolled", 1), ("is already enrolled", 0)):
+        machine.answer("mokutil", f"echo $2 {said}")
+        assert len(list(refusals(machine.root, "distribution", [], False))) == count
+
+
+def test_only_the_drivers_own_packages_are_held_or_removed():
+    others = {
+        "nvidia-container-toolkit": "1.17.4-1",
+        "cuda-toolkit-12-4": "12.4.1-1",
+        "firmware-nvidia-graphics": "20250410-2",
+    }
+    assert driver_packages({"libcuda1": "535.261.03-1", **others}) == {"libcuda1": "535.261.03"}
+
+
+def test_toolkit_packages_never_bring_a_driver(machine):
+    manager = for_system({"manager": "apt", "repository": None, "components": []}, machine.root)
+    assert toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], True, False) == ["cuda-toolkit-12-4"]
+    assert machine.ran("--allow-downgrades install cuda-toolkit-12-4")
+    machine.answer("apt-get", "echo 'Inst libcuda1 (550.54.15-1 NVIDIA [amd64])'")
+    with pytest.raises(HostError, match="would bring the driver package libcuda1"):
+        toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], True, False)
+    machine.answer("dpkg-query", "echo 'installed libcudnn9-cuda-12 9.10.2.21-1'")
+    assert toolkit_packages.converge(manager, ["libcudnn9-cuda-12=9.10.2.*"], True, False) == []
+
+
+def test_swap_is_removed_after_use_and_after_a_failure(machine):
+    path = machine.root / "swap"
+    for tool in ("dd", "mkswap", "swapon", "swapoff"):
+        machine.answer(tool)
+    swap.add(path, 1)
+    swap.remove(path, files(machine.root, {"proc/swaps": f"Filename Type\n{path} file\n"}))
+    assert (machine.ran(f"swapon {path}", f"swapoff {path}"), path.exists()) == (True, False)
+    machine.answer("swapon", "exit 1")
+    with pytest.raises(HostError, match="turn the swap file on"):
+        swap.add(path, 1)
+    assert not path.exists()
