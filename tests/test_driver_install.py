@@ -1,6 +1,7 @@
 """The commands for systems with no test host. Every program is a stand-in, and the root is a scratch folder."""
 
 import shutil
+from contextlib import nullcontext
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils import repositories, swap, toolkit_packages
@@ -140,11 +141,24 @@ def test_a_transaction_with_surprises_is_not_run(machine, simulation, cause):
     assert not machine.ran("--allow-downgrades install nvidia-headless-470-server nvidia-utils-470-server")
 
 
-def test_the_old_driver_stays_if_the_new_one_is_not_on_offer(machine):
+@pytest.mark.parametrize(
+    ("offered", "brings", "cause"),
+    [(False, "580", "not in the host's repositories"), (True, "595", "would bring nvidia-dkms"), (True, "580", None)],
+)
+def test_the_old_driver_goes_only_for_a_successor_that_is_right(machine, offered, brings, cause):
     machine.answer("dpkg-query", "echo 'installed nvidia-dkms-535-server 535.183.01-0ubuntu1'")
-    with pytest.raises(HostError, match=r"driver 535\.183\.01 stays"):
-        machine.installer("A100", "ubuntu22.04", "535.183.01", facts("ok"), change=True).install()
-    assert not machine.ran("purge nvidia-dkms-535-server")
+    machine.answer("apt-mark", "echo nvidia-dkms-535-server")
+    machine.answer("apt-cache", 'echo "$2 | 580.95.05-0ubuntu1 | archive"' * offered)
+    machine.answer("apt-get", f"echo 'Inst nvidia-dkms ({brings}.95.05-0ubuntu1 Ubuntu [amd64])'")
+    installer = machine.installer("P40", "ubuntu22.04", "580.95.05", facts("ok"), change=True)
+    with pytest.raises(HostError, match=rf"driver 535\.183\.01 stays.*{cause}") if cause else nullcontext():
+        installer.install()
+    change = (
+        "unhold nvidia-dkms-535-server",
+        "purge nvidia-dkms-535-server",
+        "install nvidia-headless-580-server nvidia-utils-580-server",
+    )
+    assert (machine.ran(change[1]), machine.ran(*change)) == (not cause, not cause)
 
 
 def test_packages_that_leave_no_module_are_a_failure(machine):

@@ -28,10 +28,10 @@
 
     - name: Make the shared folders, which Docker would make as root
       ansible.builtin.file:
-        path: "{{ shared_dir }}/{{ item }}/{{ inventory_hostname }}"
+        path: "{{ shared_dir }}/{{ item }}"
         state: directory
         mode: "0755"
-      loop: [pci, firmware]
+      loop: [ssh, "sys/{{ inventory_hostname }}/fs/cgroup"]
 
     - name: Start the container
       ansible.builtin.command:

@@ -11,8 +11,8 @@ echo 'lab ALL=NOPASSWD: ALL' >>/etc/sudoers"""
 
 def prepare(host):
     for slot, device in enumerate(CARDS[host]):
-        folder = SHARED / "pci" / host / f"0000:3{slot}:00.0"
-        folder.mkdir()
+        folder = SHARED / "sys" / host / f"bus/pci/devices/0000:3{slot}:00.0"
+        folder.mkdir(parents=True)
         for name, value in {"vendor": "10de", "device": device, "class": "030200"}.items():
             (folder / name).write_text(f"0x{value}\n")
     as_root(host, SUDO)

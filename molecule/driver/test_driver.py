@@ -8,7 +8,7 @@ from lab import INVENTORY, ROOT, SHARED, as_root, gpufleet, play
 ROLE = {"roles": ["gpufleet.stack.nvidia_driver"]}
 KERNEL = (SHARED / "kernel").read_text()
 SNAPSHOT = "find /etc /usr /var/lib/dpkg /var/lib/apt /var/lib/gpufleet -type f -printf '%p %s %T@\\n' 2>&1 | sort"
-SECURE_BOOT = SHARED / "firmware/guarded/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+SECURE_BOOT = SHARED / "sys/guarded/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 # A container cannot reboot. This stands in for it, and with `works` for the driver that would then be running.
 REBOOT = """#!/bin/sh
 date +%N >/run/boot
@@ -70,7 +70,7 @@ def test_secure_boot_with_no_key():
     try:
         assert "mokutil --import" in refusal("guarded")
     finally:
-        shutil.rmtree(SECURE_BOOT.parents[1])
+        shutil.rmtree(SECURE_BOOT.parents[2])
 
 
 def test_a_runfile_install():

@@ -55,4 +55,6 @@ class ActionModule(ControllerAction):
             path = store.folder / "locks" / f"{plan['name']}-{digest(request)}.json"
             lock, changed = store.ensure_lock(path, resolve, self._task.check_mode)
         sources = {"conda": resolve_conda.channel_url(options["conda_channel"]), "nvidia": nvidia}
-        return {"changed": changed, "plan": plan, "lock": lock, "sources": sources, "warnings": plan["warnings"]}
+        for warning in plan["warnings"]:
+            self._display.warning(f"{host.name}: {warning}")
+        return {"changed": changed, "plan": plan, "lock": lock, "sources": sources}

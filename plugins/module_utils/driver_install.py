@@ -144,13 +144,10 @@ class Installer:
     def _install_packages(self) -> None:
         manager, plan = self.manager, self.plan
         if old := self.present():
-            # Nothing is taken away unless its successor is on offer.
-            if not plan["stream"] and (
-                lacking := [name for name in plan["first"] or plan["packages"] if not manager.versions(name)]
-            ):
-                raise HostError(
-                    f"{', '.join(lacking)} is not in the host's repositories; driver {max(old.values())} stays"
-                )
+            try:
+                self._check_successor()
+            except HostError as error:
+                raise HostError(f"driver {max(old.values())} stays: {error}") from None
             driver_state.write_record(self.root, plan, None, reboot=False)
             self._remove_packages()
         if isinstance(manager, Rpm) and plan["stream"]:
@@ -159,9 +156,25 @@ class Installer:
         if plan["first"]:
             manager.install(plan["first"])
         packages = [self._of_branch(name) if name in plan["same_version"] else name for name in plan["packages"]]
-        self._check_transaction(packages)
+        self._check_transaction(*manager.preview(packages))
         driver_state.write_record(self.root, plan, None, reboot=False)
         manager.install(packages)
+
+    def _check_successor(self) -> None:
+        """All that can be known of the new driver before the old one is taken away."""
+        manager, plan = self.manager, self.plan
+        if isinstance(manager, Rpm) and plan["stream"]:
+            manager.call(f"find {plan['stream']}", *manager.tool("-y", "module", "info", plan["stream"]))
+            return
+        if lacking := [name for name in plan["first"] or plan["packages"] if not manager.versions(name)]:
+            raise HostError(f"{', '.join(lacking)} is not in the host's repositories")
+        if plan["first"] or plan["same_version"]:  # these decide the versions, and are not in place yet
+            return
+        try:
+            transaction = manager.preview(plan["packages"])
+        except HostError:  # the old packages are in the way; it is checked again without them
+            return
+        self._check_transaction(*transaction)
 
     def _of_branch(self, name: str) -> str:
         version = next(
@@ -169,9 +182,8 @@ class Installer:
         )
         return self.manager.exact(name, version) if version else name
 
-    def _check_transaction(self, packages: list[str]) -> None:
+    def _check_transaction(self, added: Mapping[str, str], removed: list[str]) -> None:
         """Ubuntu turns old branches into transitional packages, which would bring a branch that drops the GPU."""
-        added, removed = self.manager.preview(packages)
         branch = self.plan["branch"]
         strays = [
             f"{name} {version}"

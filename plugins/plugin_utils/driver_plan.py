@@ -215,5 +215,6 @@ def _nothing_fits(host: Host, wish: Wish, fabric: bool, catalogue: Catalogue) ->
     if other:
         way_out = f"use source {other['source']}, branch {other['branch']}, kernel_module {other['kernel_module']}"
     else:
-        way_out = "name a fitting runfile in nvidia_driver_runfile" + " and install Fabric Manager yourself" * fabric
+        runfile = "name a fitting runfile in nvidia_driver_runfile, or " * bool(system_of(host) and not fabric)
+        way_out = f"{runfile}install the driver yourself, with nvidia_driver_state: ignore until then"
     return Conflict("driver_unavailable", message + (f" with {given}" if given else ""), way_out)

@@ -4,7 +4,8 @@ work_dir: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
 shared_dir: /tmp/gpufleet-test-{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_NAME') }}
 gpufleet_wheel_cache: "{{ work_dir }}/wheels"
 container: gpufleet-{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_NAME') }}-{{ inventory_hostname }}
-ansible_ssh_common_args: -F {{ (work_dir ~ '/ssh_config') | quote }}
+# Ansible's own control path goes by host name, which the scenarios share.
+ansible_ssh_common_args: -F {{ (work_dir ~ '/ssh_config') | quote }} -o ControlPath={{ shared_dir }}/ssh/%p
 gpufleet_lock_dir: "{{ work_dir }}/locks"
 # PyTorch's index is tested against a local server, in tests/test_locking.py.
 gpufleet_sources: [pypi]

@@ -46,6 +46,7 @@
         name: gpufleet.stack.cuda_toolkit
         tasks_from: version.yml
       vars:
+        cuda_toolkit_state: present
         __cuda_toolkit_version: "{{ gpufleet_plan.stacks[apex_build_stack].pins.cuda }}"
       when: __apex_build_found.needs_compile | default(false)
 

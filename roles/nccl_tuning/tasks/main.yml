@@ -22,13 +22,12 @@
   become: true
   when: nccl_tuning_system | bool
   block:
-    - name: Write /etc/nccl.conf, above your own lines
+    - name: Write /etc/nccl.conf, below your own lines, since NCCL takes the first value
       ansible.builtin.blockinfile:
         path: /etc/nccl.conf
         block: "{{ __nccl_tuning_planned.text }}"
         marker: "# {mark} gpufleet"
         state: "{{ nccl_tuning_state }}"
-        insertbefore: BOF
         create: true
         mode: "0644"
 
