@@ -101,13 +101,11 @@ def test_rocky_with_nvswitches(machine):
 
 def test_centos_7_comes_from_its_vault(machine):
     files(machine.root, {"etc/yum.repos.d/CentOS-Base.repo": "[base]\nmirrorlist=gone\n"})
-    kmods = "kmod-nvidia-latest-dkms.x86_64 3:550.54.15-1.el7 x\nkmod-nvidia-latest-dkms.x86_64 3:470.256.02-1.el7 x"
-    machine.answer("yum", f"case \"$*\" in *showdup*) echo 'dkms.noarch 3.0-1 epel\n{kmods}';; esac")
+    listing = "for name; do :; done; echo $name.x86_64 3:550.54.15-1.el7; echo $name.x86_64 3:470.256.02-1.el7"
+    machine.answer("yum", f'case "$*" in *showdup*) {listing};; esac')
     machine.installer("K80", "centos7", "470.256.02").install()
     assert "/7.9.2009/updates/$basearch" in (machine.root / "etc/yum.repos.d/gpufleet-vault.repo").read_text()
-    assert machine.ran(
-        "install nvidia-driver-branch-470 nvidia-driver-branch-470-cuda kmod-nvidia-latest-dkms-470.256.02-1.el7"
-    )
+    assert machine.ran("nvidia-driver-latest-dkms-devel-470.256.02-1.el7 kmod-nvidia-latest-dkms-470.256.02-1.el7")
     assert all(
         "--disablerepo=base,updates,extras" in call
         for call in (machine.root / "calls").read_text().splitlines()

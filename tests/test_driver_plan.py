@@ -33,7 +33,7 @@ def planned(gpus="P40", os="debian12", probed=None, machine=None, **wish):
         ("P40", "ubuntu20.04", {}, "570 nvidia-headless-570-server", None),
         ("P40", "ubuntu22.04", {"source": "nvidia"}, "580 cuda-drivers-580", "ubuntu2204"),
         ("H100", "ubuntu24.04", {}, "580 nvidia-headless-580-server-open", None),
-        ("V100", "centos7", {}, "550 nvidia-driver-branch-550", "rhel7"),
+        ("V100", "centos7", {}, "550 nvidia-driver-latest-dkms", "rhel7"),
         ("K80", "rocky8", {}, "470 nvidia-driver:470-dkms cuda-drivers", "rhel8"),
         ("P40", "almalinux9", {}, "580 nvidia-driver:580-dkms cuda-drivers", "rhel9"),
         ("L4", "rhel9", {}, "580 nvidia-driver:580-open nvidia-open", "rhel9"),

@@ -79,8 +79,14 @@ offers:
     source: *guide
   - origin: nvidia
     branches: {rhel7: [550, 535, 470]}
-    proprietary: ["nvidia-driver-branch-{branch}", "nvidia-driver-branch-{branch}-cuda", kmod-nvidia-latest-dkms]
-    same_version: [kmod-nvidia-latest-dkms]  # it has no branch in its name
+    # The packages with a branch in their name are precompiled for one kernel. These take the branch as a version.
+    proprietary: &unbranched
+      - nvidia-driver-latest-dkms
+      - nvidia-driver-latest-dkms-cuda
+      - nvidia-driver-latest-dkms-cuda-libs
+      - nvidia-driver-latest-dkms-devel
+      - kmod-nvidia-latest-dkms
+    same_version: *unbranched
     fabric_manager: [nvidia-fabric-manager]
     source: NVIDIA/yum-packaging-dkms-nvidia
 
