@@ -11,7 +11,11 @@ from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import St
 from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import resolve_redist
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError, LockError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.toolkit_plan import plan_cudnn, plan_toolkit
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.toolkit_plan import (
+    foreign_toolkits,
+    plan_cudnn,
+    plan_toolkit,
+)
 from support import CATALOGUE, files, host, program, serve
 
 DEFAULTS = {
@@ -70,6 +74,11 @@ def store(tmp_path, monkeypatch):
 def test_the_source_and_the_compiler(version, options, expected):
     plan = toolkit(version, **options)
     assert (plan["source"], plan["gcc"]) == expected
+
+
+def test_gpufleets_own_toolkit_is_not_taken_for_the_hosts():
+    found = [{"path": "/opt/gpufleet/toolkits/cuda-12.8/cuda"}, {"path": "/usr/local/cuda-12.4"}]
+    assert foreign_toolkits({"toolkits": found, "disk": {"path": "/opt/gpufleet"}}) == found[1:]
 
 
 def test_a_toolkit_that_cannot_be_had_or_cannot_serve_says_so():

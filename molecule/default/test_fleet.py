@@ -3,7 +3,7 @@
 import pytest
 from lab import INVENTORY, WORK, as_root, connect, gpufleet, play, run
 
-SNAPSHOT = "find /home /tmp /var/tmp /opt /usr/local /etc -mindepth 1 -printf '%p %s %T@\\n' | sort"
+SNAPSHOT = "find /home /tmp /var/tmp /opt /usr/local /etc -xdev -mindepth 1 -printf '%p %s %T@\\n' | sort"
 
 
 @pytest.mark.parametrize("name", ["a100", "rtx5090", "nogpu"])

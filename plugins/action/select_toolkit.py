@@ -7,7 +7,7 @@ from typing import ClassVar
 from ..module_utils.formats import digest
 from ..plugin_utils import catalogue, resolve_redist
 from ..plugin_utils.errors import InputError
-from ..plugin_utils.toolkit_plan import TOOLKIT_SOURCES, plan_cudnn, plan_toolkit
+from ..plugin_utils.toolkit_plan import TOOLKIT_SOURCES, foreign_toolkits, plan_cudnn, plan_toolkit
 from ._controller import ControllerAction, Values, host_of, store_of
 
 _CUDNN_SOURCES = ("auto", "redist", "archive", "packages")
@@ -39,7 +39,7 @@ class ActionModule(ControllerAction):
         if options["cuda"]:
             plan = plan_cudnn(host, options, catalogue.load())
         else:
-            plan = plan_toolkit(host, options["facts"]["toolkits"], options, catalogue.load())
+            plan = plan_toolkit(host, foreign_toolkits(options["facts"]), options, catalogue.load())
         nvidia = (options["nvidia_url"] or catalogue.table("drivers")["nvidia_url"]).rstrip("/")
         request, lock, changed = plan["lock_request"], None, False
 

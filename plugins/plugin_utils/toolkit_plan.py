@@ -26,6 +26,13 @@ def toolkit_version(typed: object, catalogue: Catalogue) -> str:
     return version
 
 
+def foreign_toolkits(facts: Mapping[str, Any]) -> list[Mapping[str, str]]:
+    """The probe also finds gpufleet's own, once /usr/local/cuda or PATH leads to one."""
+    return [
+        row for row in facts["toolkits"] if not row["path"].startswith(f"{facts['disk']['path'].rstrip('/')}/toolkits/")
+    ]
+
+
 def plan_toolkit(
     host: Host, found: Sequence[Mapping[str, str]], options: Mapping[str, Any], catalogue: Catalogue
 ) -> dict[str, Any]:
