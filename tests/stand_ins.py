@@ -30,8 +30,8 @@ sed -n 's|.*/\\(.*\\).tar.bz2|\\1|p' "$4" | while read -r name; do : >"$2/conda-
 """
 
 
-def publish(index, name, version, tag="py3-none-any", requires=(), uploaded="2025-01-01"):
-    folder, info = index / name, f"{name}-{version}.dist-info"
+def publish(simple, name, version, tag="py3-none-any", requires=(), uploaded="2025-01-01"):
+    folder, info = simple / name, f"{name}-{version}.dist-info"
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{name}-{version}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as wheel:
@@ -43,8 +43,12 @@ def publish(index, name, version, tag="py3-none-any", requires=(), uploaded="202
         wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}")
         wheel.writestr(f"{info}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
         wheel.writestr(f"{info}/RECORD", "")
+    index(path, uploaded)
+
+
+def index(path, uploaded="2025-01-01"):
     when = f' data-upload-time="{uploaded}T00:00:00Z"' if uploaded else ""
-    with (folder / "index.html").open("a") as page:
+    with path.with_name("index.html").open("a") as page:
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
         page.write(f'<a href="{quote(path.name)}#sha256={digest}"{when}>{path.name}</a><br/>\n')
 

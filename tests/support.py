@@ -38,14 +38,14 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serve(folder, handler=QuietHandler, tls=None):
+def serve(folder, handler=QuietHandler, tls=None, address="127.0.0.1"):
     """The URL of a local web server for the folder."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=str(folder))) as server:
+    with ThreadingHTTPServer((address, 0), functools.partial(handler, directory=str(folder))) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
+            yield f"http{'s' * bool(tls)}://{address}:{server.server_port}"
         finally:
             server.shutdown()
 

@@ -89,12 +89,11 @@ def test_a_bundle_cannot_write_outside_its_folder(tmp_path, name):
 
 
 def test_what_a_bundle_replaces_is_kept_and_other_pins_stay(tmp_path):
-    own, bundled = (LockStore(files(tmp_path / name, {"locks/a.json": name})) for name in ("own", "bundled"))
+    own, bundled = (LockStore(files(tmp_path / name, {"locks/a.json": name}), "a") for name in ("own", "bundled"))
     for name, stack in (("a", "verl"), ("a", "fairseq"), ("b", "verl")):
-        own.remember(name, stack, "own", {})
-    for name in "ab":
-        bundled.remember(name, "verl", "bundled", {})
-    own.adopt(bundled, "a")
+        LockStore(own.folder, name).amend("stacks", {stack: {"key": "own", "pins": {}}})
+        LockStore(bundled.folder, name).amend("stacks", {"verl": {"key": "bundled", "pins": {}}})
+    own.adopt(bundled)
     keys = [choice["key"] for name in "ab" for choice in own.choices(name).values()]
     assert (keys, (own.folder / "locks/a.json").read_text()) == (["bundled", "own", "own"], "bundled\n")
     assert ["own" in path.read_text() for path in own.folder.glob("replaced/*")] == [True, True]

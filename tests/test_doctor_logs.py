@@ -166,37 +166,3 @@ def test_the_data_is_whole():
         for phrase in [*row.phrases, *signatures.phrases_of(row.unless)]:
             assert len(phrase.anchor) >= 3, phrase
             assert not phrase.pattern.search("")
-
-
-def test_no_bytes_crash_or_hang_the_reader_and_no_finding_drives_the_terminal():
-    rng = random.Random(20)
-    logs = [log.encode() for log in (*(log for _, log, _ in FAULTS), *HARMLESS)]
-    logs.append((REPLAY / "h200/table.txt").read_bytes())
-    debris = [
-        b"\x1b[",
-        b"\x1b]0;",
-        b"\r",
-        b"\0",
-        b"\xff\xfe",
-        b"\xe2\x80",
-        b"9" * 300,
-        b"{gpu}",
-        b"(pid=" * 99,
-        b" " * 999,
-    ]
-    found = 0
-    for _ in range(300):
-        data = bytearray(b"\n".join(rng.sample(logs, rng.randint(1, 6))))
-        for _ in range(rng.randint(0, 6)):
-            at = rng.randint(0, len(data))
-            data[at : at + rng.randint(0, 3)] = rng.choice([*debris, rng.randbytes(3), data[at : at + 9] * 200])
-        if rng.random() < 0.5:
-            data = re.sub(
-                rb"\d+", lambda digits: rng.choice([digits[0], b"0", b"99", b"%d" % rng.randrange(200)]), data
-            )
-        size = rng.choice([97, 4096, 1 << 20])
-        result = findings.in_log(bytes(data[at : at + size]) for at in range(0, len(data), size))
-        found += len(result)
-        assert all(each["evidence"] and each["cause"] and each["fix"] for each in result)
-        assert all(line.isprintable() for line in findings.lines(result))
-    assert found > 300

@@ -14,7 +14,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils.env_build import Bu
 from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, installed
 from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
 from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import resolve_conda, resolve_wheels
+from ansible_collections.gpufleet.stack.plugins.plugin_utils import holding, resolve_conda, resolve_wheels
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import LockError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import index_answers, plan_host
@@ -150,13 +150,13 @@ def test_an_unusable_lock_is_reported_and_kept(tmp_path, text, cause):
 class TestHeldPins:
     @pytest.fixture
     def planned(self, tmp_path):
-        store = LockStore(tmp_path)
+        store = LockStore(tmp_path, "node")
 
         def planned(answers, stack="verl", gpu="P40", driver="535.183.01"):
             requests = parse_stacks([stack], CATALOGUE)
             plan = plan_host(host(gpu, driver=driver), requests, ["pypi", "pytorch"], CATALOGUE, store, answers)
             verl = plan["stacks"]["verl"]
-            store.remember("node", "verl", verl["lock"]["key"], verl["pins"])
+            holding.remember(store, "verl", verl)
             return Path(verl["lock"]["path"]).name.rpartition("-")[0]
 
         return planned

@@ -17,9 +17,8 @@ from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import St
 from ansible_collections.gpufleet.stack.plugins.module_utils.formats import digest
 from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
 from ansible_collections.gpufleet.stack.plugins.module_utils.wheel_build import Extension
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle, env_files, saved_probe
+from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle, env_files, holding, saved_probe
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import _key
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
 from support import CATALOGUE, ROOT, files, host, plan
 
@@ -30,7 +29,7 @@ PLANS = json.loads((ROOT / "tests/released/plans-0.1.0.json").read_text())
 def test_a_request_keeps_its_pins_its_lock_and_its_environment(gpu, driver, os, stack, key, lock, shape):
     described = host(gpu, driver=driver, os=os)
     ((name, planned),) = plan(described, stack)["stacks"].items()
-    assert _key(*parse_stacks([stack], CATALOGUE), described, ["pypi", "pytorch"]) == key
+    assert holding.marks(*parse_stacks([stack], CATALOGUE), described, ["pypi", "pytorch"], CATALOGUE)["key"] == key
     assert digest(planned["install"]["lock_request"]) == lock
     assert digest(env_converge.Spec(name, planned, {}, None, {}).plan) == shape
 

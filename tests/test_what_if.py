@@ -84,7 +84,7 @@ def test_what_breaks_is_said_first_and_once(run, facts):
 
 def test_the_pins_that_a_host_has_are_those_that_are_judged(run, facts, tmp_path):
     locked = plan(host("P40", driver="535"), torch="2.6.0", variant="cu118")["stacks"]["pytorch"]["pins"]
-    LockStore(tmp_path / "locks").remember("old1", "pytorch", "key", locked)
+    LockStore(tmp_path / "locks", "old1").amend("stacks", {"pytorch": {"key": "key", "pins": locked}})
     hosts = answer(run, facts, "--driver=470.256.02", "--locks=locks")[1]
     assert [hosts[name]["what_if"]["pytorch"]["verdict"] for name in ("old1", "old2")] == ["keeps_working", "new_pins"]
 

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 
 from ..module_utils import access
+from ..module_utils.formats import digest
 from ..module_utils.system import HostError, held, read, redact
-from ..plugin_utils import bundle, catalogue, network, own_stacks
+from ..plugin_utils import bundle, catalogue, drafts, network, own_stacks
 from ..plugin_utils.catalogue import Catalogue
 from ..plugin_utils.errors import InputError, LockError
 from ..plugin_utils.fleet_cache import DEFAULT_CACHE, Cache
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 
 Values = dict[str, Any]
 _WITH_URLS = ("runfile", "runfiles", "archive", "installers", "cann_installers", "prebuilt", "source", "location")
+_PAUSES = (1, 2, 4, 8, 15, 30, 60)  # seconds between attempts to reach a host again
 
 # Ansible imports a plugin once and forks for each host and task, so what is read here is read once.
 catalogue.load()
@@ -47,6 +52,7 @@ class ControllerAction(ActionBase):
             self.network = network.parse(given, variables.get("inventory_dir"))
             _share_logins()
             self.packing = self.setting("__gpufleet_packing")  # the folder of `gpufleet bundle`; no host is contacted
+            self.draft = self.setting("__gpufleet_draft")  # that of `gpufleet lock`, which also downloads nothing
             self.cache = self._cache()
             with access.using(self.network.settings):
                 return {"changed": False, **self.work(options, variables)}
@@ -57,7 +63,7 @@ class ControllerAction(ActionBase):
         except OSError as error:
             return {"failed": True, "msg": redact(f"on the controller: {error}; check gpufleet_cache_dir and its room")}
         except ModuleNotFoundError as error:
-            install = f"{sys.executable} -m pip install -r {Path(__file__).parents[2] / 'requirements.txt'}"
+            install = f"{sys.executable} -m pip install -r {catalogue.COLLECTION / 'requirements.txt'}"
             return {"failed": True, "msg": f"the controller lacks the Python package {error.name}; run `{install}`"}
         finally:
             if self._requires_connection and not self._task.async_val:
@@ -79,19 +85,23 @@ class ControllerAction(ActionBase):
 
     def _cache(self) -> Cache:
         root = self.path(self.setting("gpufleet_cache_dir") or DEFAULT_CACHE)
-        if (file := self.setting("gpufleet_bundle")) and not self.packing:
+        if (file := self.setting("gpufleet_bundle")) and not (self.packing or self.draft):
             return Cache(bundle.opened(self.path(file), root, self.setting("gpufleet_bundle_sha256")), offline=True)
         return Cache(root)
 
     def store(self, folder: str | Path | None = None) -> LockStore:
         beside_inventory = self.variables.get("inventory_dir") and Path(self.variables["inventory_dir"], ".gpufleet")
-        folder = folder or beside_inventory or DEFAULT_FOLDER
-        store = LockStore(folder, self.cache.offline, self.pack if self.packing else None)
+        host = self.variables["inventory_hostname"]
+        store = LockStore(
+            folder or beside_inventory or DEFAULT_FOLDER, host, self.cache.offline, self.pack if self.packing else None
+        )
+        if self.draft:
+            return drafts.stand_in(Path(self.draft), store.folder, host, bool(self.setting("__gpufleet_upgrade")))
         if self.cache.offline:
-            bundled = LockStore(self.cache.root, offline=True)
+            bundled = LockStore(self.cache.root, host, offline=True)
             if self._task.check_mode:
                 return bundled
-            store.adopt(bundled, self.variables["inventory_hostname"])
+            once(f"adopted-{digest([host, str(store.folder), str(bundled.folder)])}", lambda: store.adopt(bundled))
         return store
 
     def locker(self, folder: str | Path | None = None, check_mode: bool | None = None) -> Locker:
@@ -99,10 +109,31 @@ class ControllerAction(ActionBase):
 
         return Locker(self.store(folder), self.network, self._task.check_mode if check_mode is None else check_mode)
 
+    def locker_of(self, stack: Values, check_mode: bool | None = None) -> Locker:
+        """That of the folder in which a plan has its lock."""
+        folder = Path(stack["lock"]["path"]).parents[1] if "lock" in stack else self.setting("gpufleet_lock_dir")
+        return self.locker(folder, check_mode)
+
     def pack(self, name: str, path: Path) -> None:
         """Have a file put into the bundle that is being made."""
         with held(Path(self.packing, "files")) as listing:
             listing.write(json.dumps([name, str(path)]).encode() + b"\n")
+
+
+def reconnecting(action: ActionBase, work: Callable[[], Values]) -> tuple[Values, bool]:
+    """The result of work that may be repeated, and whether it was.
+
+    A module goes on when its connection drops. The next call waits for its turn on the host, and finds the work done.
+    """
+    for attempt, pause in enumerate(_PAUSES):
+        try:
+            return work(), bool(attempt)
+        except AnsibleConnectionFailure as error:
+            if re.search(r"Permission denied|Host key verification failed", str(error)):
+                raise
+            action._display.warning(f"{action._play_context.remote_addr}: the connection dropped; trying again")
+            time.sleep(pause)
+    return work(), True
 
 
 def once(name: str, answer: Callable[[], Any]) -> Any:

@@ -13,14 +13,13 @@ from ..module_utils import download
 from ..module_utils.formats import digest
 from ..module_utils.system import HostError, held
 from ..plugin_utils.errors import InputError, unknown
-from ..plugin_utils.fleet_cache import Need
+from ..plugin_utils.fleet_cache import DOWNLOADS, Need
 from ..plugin_utils.needs import Needs
 from ..plugin_utils.package_packs import Packer
-from ._controller import ControllerAction, Values, of_run, once
+from ._controller import ControllerAction, Values, of_run, once, reconnecting
 
 _WAYS = ("auto", "controller", "direct")
 _BATCH = 1 << 30  # what may wait in the host's temporary folder
-_DOWNLOADS = 6
 
 
 class DeliveringAction(ControllerAction):
@@ -59,8 +58,13 @@ class DeliveringAction(ControllerAction):
     def deliver(self, module: str, arguments: Values, needs: Sequence[Need]) -> Values:
         """The module's result. While a bundle is being made, the files go into that instead."""
         if self.packing:
-            self._pack_all(needs)
+            self.pack_all(needs)
             return {}
+        result, repeated = reconnecting(self, lambda: self._deliver(module, arguments, needs))
+        # The call whose answer was lost may have done the work.
+        return {**result, "changed": True} if repeated and needs and not self._task.check_mode else result
+
+    def _deliver(self, module: str, arguments: Values, needs: Sequence[Need]) -> Values:
         way, wanted = self.way, {need.key: need for need in needs}
         mirrors = self._mirrors(arguments.get("sources") or {})
         supply: Values = {"access": self.network.access, "mirrors": mirrors}
@@ -85,10 +89,12 @@ class DeliveringAction(ControllerAction):
             if result.get("lacking") and result["shared"]:  # of the hosts of one prefix, one is served
                 stack.enter_context(held(of_run(f"prefix-{digest(result['shared'])}")))
                 result = call({})
-            pool = ThreadPoolExecutor(_DOWNLOADS)
+            pool = ThreadPoolExecutor(DOWNLOADS)
             stack.callback(pool.shutdown, cancel_futures=True)
             coming: dict[str, Future[Path]] = {}
             while lacking := result.get("lacking"):
+                if not set(lacking) <= set(wanted):
+                    raise HostError("the host asks for a file that is not in its lock, and is sent none; look into it")
                 supply.pop("unless_answers", None)
                 try:
                     ready = self._as_they_come([wanted[key] for key in lacking], coming, sent, pool)
@@ -140,8 +146,7 @@ class DeliveringAction(ControllerAction):
             self._fixup_perms2([folder, *incoming], execute=False)
         return incoming
 
-    def _pack_all(self, needs: Sequence[Need]) -> None:
-        with ThreadPoolExecutor(_DOWNLOADS) as pool:
-            for need, path in zip(needs, pool.map(self.cache.obtain, needs), strict=True):
-                for file in (path, *([self.cache.index(need)] if need.make else [])):
-                    self.pack(str(file.relative_to(self.cache.root)), file)
+    def pack_all(self, needs: Sequence[Need]) -> None:
+        for need, path in () if self.draft else zip(needs, self.cache.obtain_all(needs), strict=True):
+            for file in (path, *([self.cache.index(need)] if need.make else [])):
+                self.pack(str(file.relative_to(self.cache.root)), file)

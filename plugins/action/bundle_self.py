@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,7 +19,6 @@ class ActionModule(ControllerAction):
         needs = Needs(self.network, once)
         wheels = [row for row in lock["wheels"] if row["name"] != "pip"]  # conda's installs the others
         kinds = {"conda": needs.of_conda(lock["conda"]), "wheels": needs.of_index(wheels, lock["request"])}
-        with ThreadPoolExecutor(6) as pool:
-            files = {kind: list(map(str, pool.map(self.cache.obtain, wanted))) for kind, wanted in kinds.items()}
+        files = {kind: list(map(str, self.cache.obtain_all(wanted))) for kind, wanted in kinds.items()}
         write(Path(self.packing, "own.json"), json.dumps(files))
         return {"files": files}

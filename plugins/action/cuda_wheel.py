@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -34,6 +35,7 @@ class ActionModule(DeliveringAction):
         "patch": {"type": "str"},
         "prebuilt": {"type": "list", "elements": "dict", "default": []},
         "compile": {"type": "bool", "default": True},
+        "in_place": {"type": "bool", "default": True},
         "jobs": {"type": "int", "default": 0},
         "mib_per_job": {"type": "int", "default": 4096},
         "cache_dir": {"type": "path"},
@@ -42,7 +44,8 @@ class ActionModule(DeliveringAction):
 
     def work(self, options: Values, variables: Values) -> Values:
         self._shared = {key: options[key] for key in ("name", "env", "modules", "prefix")}
-        return self._on_host("remove") if options["state"] == "absent" else self._provide(options)
+        result = self._on_host("remove") if options["state"] == "absent" else self._provide(options)
+        return {"needs_generation": False, **result}
 
     def _provide(self, options: Values) -> Values:
         target = wheel_cache.target(options["stack"], catalogue.load())
@@ -51,8 +54,11 @@ class ActionModule(DeliveringAction):
         identity = recipe["source"].get("commit") or recipe["source"].get("sha256") or recipe["source"]
         self._shared["key"] = key = f"{options['name']}-{digest([{**recipe, 'source': identity}, target])}"
         status = self._on_host("status")
+        replaces = status.pop("replaces", False)
         if not self.packing and (not status["changed"] or self._task.check_mode):
             return {**status, "origin": None, "needs_compile": False}
+        if replaces and not options["in_place"]:
+            return {"key": key, "origin": None, "needs_compile": False, "needs_generation": True}
         for wheel in (wheel for wheel in options["prebuilt"] if wheel_cache.name_fits(wheel["location"], target)):
             result = self._on_host("install", needs.of_files(wheel), wheel=wheel)
             if result.get("misfit"):
@@ -68,7 +74,7 @@ class ActionModule(DeliveringAction):
                 how = {"jobs": options["jobs"], "mib_per_job": options["mib_per_job"]}
                 return self._compile(recipe | how, options["stack"], folder)
         if self.packing:
-            for path in (cached[0], folder / "sha256"):
+            for path in () if self.draft else (cached[0], folder / "sha256"):
                 self.pack(f"wheels/{key}/{path.name}", path)
             return {"needs_compile": False}
         return self._install_cached(*cached)
@@ -83,9 +89,9 @@ class ActionModule(DeliveringAction):
                 "`source` must have `git` and `commit`, `location` and `sha256`, or `package`, `version` and `sha256`"
             )
         request = {"git": git_url(str(source["git"])), "commit": str(source["commit"])}
-        path = Path(options["stack"]["lock"]["path"]).with_name(f"{options['name']}-{digest(request)}.json")
-        lock, _ = self.store(path.parents[1]).ensure_lock(
-            path,
+        store = self.locker_of(options["stack"]).store
+        lock, _ = store.ensure_lock(
+            store.folder / "locks" / f"{options['name']}-{digest(request)}.json",
             lambda: {"request": request, "commit": wheel_cache.resolve_commit(request["git"], request["commit"])},
             self._task.check_mode,
         )
@@ -101,7 +107,9 @@ class ActionModule(DeliveringAction):
         result = self._on_host("compile", wanted, recipe=recipe)
         if "wheel" not in result:  # it went into a bundle, or another host of a shared prefix has installed it
             return {**result, "origin": None, "needs_compile": False}
-        wheel = folder / os.path.basename(result["wheel"])
+        if not re.fullmatch(r"\w[\w.+!-]*\.whl", name := os.path.basename(result["wheel"])):
+            raise HostError(f"the host calls its wheel {name!r}, so it is not fetched; look into that host")
+        wheel = folder / name
         self._connection.fetch_file(result["wheel"], str(wheel))
         wheel_cache.keep(wheel, result["sha256"])
         return {**result, "origin": "compiled", "needs_compile": False}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..plugin_utils import needs
 from ..plugin_utils.errors import InputError
 from ._controller import Values
@@ -22,10 +24,10 @@ class ActionModule(DeliveringAction):
                     "a driver is to be built for a kernel that is not known; give saved gpu_facts or "
                     "nvidia_driver_kernel, or state the driver that the host has"
                 )
+            if odd := next((name for name in kernels if not re.fullmatch(r"\d[\w.+~-]*", str(name))), None):
+                raise InputError(f"{odd!r} is not the name of a kernel; state one in nvidia_driver_kernel")
             wanted += packer.for_driver(plan, list(kernels))
-        if self.cache.offline and (absent := next((need for need in wanted if not self.cache.find(need)), None)):
-            result = self.deliver("driver_install", options, wanted)
-            if result.get("steps"):  # the role's first look, before a node is drained
-                self.cache.obtain(absent)
-            return result
-        return self.deliver("driver_install", options, wanted)
+        result = self.deliver("driver_install", options, wanted)
+        if self.cache.offline and result.get("steps"):  # fail at the role's first look, before a node is drained
+            self.cache.obtain_all(wanted)
+        return result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import ClassVar
 
 from ..module_utils.env_store import DEFAULT_PREFIX
@@ -33,6 +32,6 @@ class ActionModule(ControllerAction):
     def _wanted(self, name: str, stack: Values) -> Values:
         from ..plugin_utils.wanted import wanted  # the resolvers' libraries may be missing
 
-        locker = self.locker(Path(stack["lock"]["path"]).parents[1], check_mode=True)
+        locker = self.locker_of(stack, check_mode=True)
         extensions = [*stack["install"]["kernels"], *[APEX] * (APEX in stack["extras"])]
         return {**wanted(name, stack, locker, self.variables.get("inventory_dir")), "extensions": extensions}

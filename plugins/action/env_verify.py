@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from ansible.plugins.action import ActionBase
 
 from ..plugin_utils.errors import InputError, unknown
 from ..plugin_utils.request import parse_stacks
-from ._controller import catalogue_of
+from ._controller import catalogue_of, reconnecting
 
 _CHECKS = Path(__file__).parents[1] / "plugin_utils/checks"
 
@@ -30,7 +31,8 @@ class ActionModule(ActionBase):
             return {"failed": True, "invalid": True, "msg": str(error)}
         declared = [request.label for request in requests]
         arguments["names"] = [*check_type_list(arguments.get("names", [])), *declared]
-        result: dict[str, Any] = self._execute_module("gpufleet.stack.env_verify", arguments, task_vars=task_vars)
+        call = partial(self._execute_module, "gpufleet.stack.env_verify", arguments, task_vars=task_vars)
+        result, _ = reconnecting(self, call)
         self._remove_tmp_path(self._connection._shell.tmpdir)
         valid = [*known.stacks, *declared, *variables.get("gpufleet_plan", {}).get("stacks", ())]
         for report in () if arguments.get("python") else result.get("verification", ()):

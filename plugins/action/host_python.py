@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from shlex import join, quote
 from typing import ClassVar
@@ -12,9 +11,9 @@ from typing import ClassVar
 from ansible import constants
 from ansible.release import __version__
 
-from ..module_utils import conda_prefix
+from ..module_utils import conda_prefix, trust
 from ..module_utils.access import SYSTEM_CA_BUNDLES
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
+from ..module_utils.env_store import DEFAULT_PREFIX, usable_prefix
 from ..module_utils.system import HostError, write
 from ..plugin_utils.catalogue import MACHINES
 from ..plugin_utils.fleet_cache import Cache, Need
@@ -24,7 +23,7 @@ from ._delivery import DeliveringAction
 # Each release of ansible-core from 2.20 on is taken to drop one more; a Python that is too new does no harm.
 _OLDEST = max(8, int(__version__.split(".")[1]) - 11)
 _SCRATCH = "~/.ansible/tmp/gpufleet"
-_FIND = """echo "gpufleet-home $HOME"; echo "gpufleet-machine $(uname -m)"
+_FIND = """echo "gpufleet-home $HOME"; echo "gpufleet-machine $(uname -m)"; echo "gpufleet-user $(id -u)"
 for name in {names}; do
     path=$(command -v "$name") || continue
     "$path" -c 'import sys; sys.exit(sys.version_info < (3, {oldest}))' && echo "gpufleet-found $path" && break
@@ -33,7 +32,12 @@ done
 for own in {own}; do
     if [ -f "$own/python/gpufleet-ready" ]; then echo "gpufleet-own $own/python/bin/python"; break; fi
 done"""
-_INSTALL = """set -e; cd {stage}; chmod u+x micromamba; mkdir -p {root}
+_WAYS = """echo "gpufleet-sudoer ${{SUDO_UID-}}"; sed 's/^/gpufleet-trusted /' {trusted} 2>/dev/null
+for path in {path} "$(readlink -m {path})"; do
+    echo "gpufleet-target $path"
+    while stat -c 'gpufleet-place %u %g %f %n' "$path" 2>/dev/null; [ "$path" != / ]; do path=$(dirname "$path"); done
+done"""
+_INSTALL = """set -e; umask go-w; cd {stage}; chmod u+x micromamba; mkdir -p {root}
 exec 9>>{root}/.python-lock; ! command -v flock >/dev/null || flock 9  # other hosts may share the folder
 [ ! -f {root}/python/gpufleet-ready ] || exit 0
 if [ -e {root}/python ] && [ ! -f {root}/.python-begun ]; then
@@ -42,7 +46,7 @@ fi
 : >{root}/.python-begun; rm -rf {root}/python
 HOME=$PWD ./micromamba {create} --always-copy --root-prefix "$PWD/root" --prefix {root}/python --file list.txt
 for bundle in {bundles}; do [ ! -f "$bundle" ] || cat "$bundle" >>{root}/python/ssl/cacert.pem; done
-{root}/python/bin/python -c 'import ssl'; : >{root}/python/gpufleet-ready"""
+chmod -R go-w {root}/python; {root}/python/bin/python -c 'import ssl'; : >{root}/python/gpufleet-ready"""
 
 
 class ActionModule(DeliveringAction):
@@ -59,7 +63,8 @@ class ActionModule(DeliveringAction):
         if options["cache_dir"] and not self.cache.offline:
             self.cache = Cache(Path(options["cache_dir"]))
         if self.packing:
-            return {"interpreter": None, **self.deliver("", {}, self._needs(self.probed()["machine"], options))}
+            self.pack_all(self._needs(self.probed()["machine"], options))
+            return {"interpreter": None}
         scratch = options["scratch"] or self._task.check_mode
         folders = [options["prefix"], *[_SCRATCH] * scratch]
         names = constants.config.get_config_value("INTERPRETER_PYTHON_FALLBACK", variables=variables)
@@ -69,22 +74,36 @@ class ActionModule(DeliveringAction):
         if "found" in said:  # Ansible would stop at the first that exists, so it is told when that one is too old
             return {"interpreter": _plain(said["found"]) if "old" in said else None}
         if "own" in said:
+            self._require_trust(Path(said["own"]).parent, said)
             return {"interpreter": _plain(said["own"])}
         if said.get("machine") not in MACHINES:
             raise HostError(
                 f"this host has no Python 3.{_OLDEST}, and gpufleet has none for its processor; install one"
             )
-        root = Store(re.sub(r"^~(?=/|$)", lambda _: said["home"], folders[-1])).root
+        root = usable_prefix(re.sub(r"^~(?=/|$)", lambda _: said["home"], folders[-1]))
+        self._require_trust(root, said)
         self._install(root, self._needs(said["machine"], options))
         return {"changed": not scratch, "interpreter": f"{root}/python/bin/python"}
+
+    def _require_trust(self, path: Path, said: dict[str, str]) -> None:
+        """What `trust.require` does, before there is a Python to do it."""
+        if said.get("user") != "0":
+            return
+        output = self._shell(f"look at {path}", _WAYS.format(path=quote(_plain(str(path))), trusted=trust.TRUSTED))
+        sudoer, trusted, targets, rows = (
+            re.findall(rf"^gpufleet-{kind} (.*?)\r?$", output, re.MULTILINE)
+            for kind in ("sudoer", "trusted", "target", "place")
+        )
+        fields = (row.split(" ", 3) for row in rows)
+        places = [trust.Place(name, int(owner), int(group), int(mode, 16)) for owner, group, mode, name in fields]
+        trust.judge(places, targets, "".join(sudoer), trusted)
 
     def _needs(self, machine: str, options: Values) -> list[Need]:
         return self.needs.of_conda(self.locker(options["lock_dir"], check_mode=False).python(machine))
 
     def _install(self, root: Path, needs: list[Need]) -> None:
         """The controller downloads and checks the packages, so the host needs no curl, tar or network."""
-        with ThreadPoolExecutor(4) as pool:
-            installer, *packages = pool.map(self.cache.obtain, needs)
+        installer, *packages = self.cache.obtain_all(needs)
         stage = (self._connection._shell.tmpdir or self._make_tmp_path()).rstrip("/")
         with tempfile.TemporaryDirectory() as folder:
             micromamba, listing = conda_prefix.installer_of(installer), Path(folder, "list.txt")

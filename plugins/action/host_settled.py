@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
@@ -14,16 +13,16 @@ from ..module_utils.env_store import DEFAULT_PREFIX
 from ..module_utils.formats import digest
 from ..module_utils.system import read, redact
 from ..plugin_utils import env_files
+from ..plugin_utils.catalogue import COLLECTION
 from ._controller import ControllerAction, Values
 
-_COLLECTION = Path(__file__).parents[2]
-_PREFIXES = ("gpufleet_", *(f"{role.name}_" for role in _COLLECTION.glob("roles/*")))
+_PREFIXES = ("gpufleet_", *(f"{role.name}_" for role in COLLECTION.glob("roles/*")))
 _NO_BEARING = ("gpufleet_plan", "gpufleet_bundle", "gpufleet_bundle_sha256", "gpufleet_delivery", "gpufleet_cache_dir")
 _CODE = hashlib.sha256(
     b"".join(
         path.read_bytes()
         for folder in ("plugins", "roles", "playbooks")
-        for path in sorted((_COLLECTION / folder).rglob("*.*"))
+        for path in sorted((COLLECTION / folder).rglob("*.*"))
         if path.suffix in (".py", ".yml", ".patch")
     )
 ).hexdigest()
@@ -44,8 +43,8 @@ class ActionModule(ControllerAction):
         if not inputs or (options["record"] and self._task.check_mode):
             return {"settled": False, "inputs": None}
         store = self.store(self.setting("gpufleet_lock_dir"))
-        choices = store.choices(variables["inventory_hostname"])
-        if not set(stacks) <= set(choices):  # it was never locked for this host, so there is no need to ask
+        choices = store.record(store.host)
+        if not set(stacks) <= set(choices["stacks"]):  # it was never locked for this host, so there is no need to ask
             return {"settled": False, "inputs": inputs}
         modulefiles = self.setting("gpufleet_modulefiles")
         kernels = self.setting("gpufleet_jupyter_kernels") or "~/.local/share/jupyter/kernels"

@@ -11,6 +11,6 @@ class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
         stack = options.get("stack") or {}
         in_image = stack.get("install", {}).get("docker")
-        if in_image and self.packing:
+        if in_image and self.packing and not self.draft:
             raise InputError(f"{options['name']} is a Docker stack, which a bundle cannot hold; use `docker save`")
         return self.deliver("python_env", options, [] if in_image else self.needs.of_lock(options.get("lock")))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from ..plugin_utils.apex_plan import plan_apex
+from ..plugin_utils.request import git_url
 from ._controller import ControllerAction, Values
 
 
@@ -17,4 +18,8 @@ class ActionModule(ControllerAction):
     }
 
     def work(self, options: Values, variables: Values) -> Values:
-        return plan_apex(**options)
+        if options["git"]:
+            git_url(options["git"])  # a login in it must not reach the folder of locks
+        stack = options["stack"]
+        inputs = {**options, "stack": [stack["pins"], stack["capabilities"]]}
+        return self.locker_of(stack).steady(f"Apex for {stack['stack']}", inputs, lambda: plan_apex(**options))

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from ..module_utils.formats import digest
 from ..plugin_utils import catalogue
 from ..plugin_utils.errors import InputError, NotBundledError
 from ..plugin_utils.toolkit_plan import TOOLKIT_SOURCES, foreign_toolkits, plan_cudnn, plan_toolkit
 from ._controller import ControllerAction, Values, host_of
 
 _CUDNN_SOURCES = ("auto", "redist", "archive", "packages")
+_HELD = ("name", "version", "gcc", "packages", "lock_request")
 
 
 class ActionModule(ControllerAction):
@@ -39,6 +41,12 @@ class ActionModule(ControllerAction):
         def planned(found: Sequence[Mapping[str, str]]) -> tuple[Values, Values | None, bool]:
             facts = catalogue.load()
             plan = plan_cudnn(host, options, facts) if options["cuda"] else plan_toolkit(host, found, options, facts)
+            if options["lock"]:
+                asked = [options[key] for key in ("version", "cuda", "source", "libraries")]
+                place = [plan["source"], plan.get("home"), bool(plan["file"]) and digest(plan["file"])]
+                inputs = [asked, place, host.capabilities, host.glibc, host.machine, host.os]
+                label = f"cuDNN for CUDA {options['cuda']}" if options["cuda"] else plan["name"]
+                plan |= locker.steady(label, inputs, lambda: {key: plan[key] for key in _HELD if key in plan})
             wanted = plan["lock_request"] and options["lock"]
             return plan, *(locker.tools(plan["name"], plan["lock_request"]) if wanted else (None, False))
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import ClassVar
 
-from ..plugin_utils import kernel_plan
+from ..plugin_utils import holding
 from ..plugin_utils.errors import unknown
 from ._controller import ControllerAction, Values
 
@@ -24,22 +23,22 @@ class ActionModule(ControllerAction):
 
     def work(self, options: Values, variables: Values) -> Values:
         from ..plugin_utils.exporting import FORMATS, export  # the resolvers' libraries may be missing
-        from ..plugin_utils.wanted import wanted
+        from ..plugin_utils.wanted import builds, wanted
 
         name, stack, folder = options["name"], options["stack"], variables.get("inventory_dir")
         if options["export"] not in (None, *FORMATS):
             raise unknown("export format", options["export"], FORMATS)
-        locker = self.locker(Path(stack["lock"]["path"]).parents[1])
+        locker = self.locker_of(stack)
         found = wanted(name, stack, locker, folder)
-        lock, docker, text = found["lock"], stack["install"].get("docker"), found.pop("dockerfile")
-        if not self._task.check_mode and not options["export"]:
-            locker.store.remember(variables["inventory_hostname"], name, stack["lock"]["key"], stack["pins"])
-        kind = options["export"] or (text and "dockerfile")
-        text, left_out = export(kind, name, stack, locker, folder, options["base"]) if kind and lock else (None, [])
+        lock, text, left_out = found["lock"], found.pop("dockerfile"), list[str]()
+        if options["export"] and lock:
+            text, left_out = export(options["export"], name, stack, locker, folder, options["base"])
+        elif not self._task.check_mode:
+            holding.remember(locker.store, name, stack)
         return {
             **found,
             "path": stack["lock"]["path"],
             "sources": locker.sources,
-            "builds": [] if docker else kernel_plan.builds(stack, lock, options["kernels"]),
+            "builds": builds(name, stack, locker, lock, options["kernels"]),
             "export": {"name": name, "text": text, "left_out": left_out},
         }

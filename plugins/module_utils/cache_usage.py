@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 import time
 from pathlib import Path
 from typing import Any, Iterator
 
-from .system import held
+from .system import discard, held
 
 # By kind, the folders that are pruned one by one. uv and micromamba keep books, so their caches go whole.
 _ENTRIES = {
@@ -33,6 +32,11 @@ def _entries(cache: Path) -> Iterator[dict[str, Any]]:
             yield {"kind": kind, "path": folder, "bytes": size, "used": used, "in_use": in_use}
 
 
+def unused_bytes(cache: Path) -> int:
+    """What is unpacked and in no environment."""
+    return sum(entry["bytes"] for entry in _entries(cache) if entry["kind"] == "unpacked")
+
+
 def survey(cache: Path, days: float | None, most_bytes: int | None, check_mode: bool) -> dict[str, Any]:
     """Remove what was not used for `days`, then the longest unused until `most_bytes` are left. Builds go first."""
     if check_mode or (days is None and most_bytes is None) or not cache.is_dir():
@@ -52,6 +56,5 @@ def _prune(cache: Path, days: float | None, most_bytes: int | None, check_mode: 
         kinds[entry["kind"]]["pruned_" * goes + "bytes"] += entry["bytes"]
         left -= entry["bytes"] * goes
         if goes and not check_mode:
-            shutil.rmtree(cache / ".pruned", ignore_errors=True)
-            shutil.rmtree(entry["path"].rename(cache / ".pruned"))  # so that it is never half there
+            discard(entry["path"])
     return {"path": str(cache), "kinds": kinds}

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
+from . import trust
 from .download import fetch
 from .system import held, must, write
 
@@ -45,6 +46,9 @@ def installer_of(package: Path) -> Path:
 def install(conda: Mapping[str, Any], mirrors: Sequence[str], prefix: Path, cache: Path) -> None:
     """micromamba does not check the hashes of an explicit list, so it is given files that are checked already."""
     installer, *files = fetch_all(rows_of(conda), mirrors, cache)
+    if trust.is_root():  # micromamba makes what it unpacks writable for the group
+        (cache / "conda").mkdir(exist_ok=True)
+        (cache / "conda").chmod(0o700)
     with tempfile.TemporaryDirectory(dir=cache) as folder:
         micromamba, listing = installer_of(installer), Path(folder, "explicit.txt")
         write(listing, "@EXPLICIT\n" + "".join(f"file://{file}\n" for file in files))

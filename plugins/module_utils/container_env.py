@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -11,7 +9,7 @@ from shlex import quote
 from typing import Iterable
 
 from .activation import write_activation
-from .system import HostError, must, read, redact, run, write
+from .system import HostError, must, proxy_variables, read, redact, run, write
 
 RUNNER = "bin/gpufleet-container"
 _IMAGE = "etc/gpufleet/image"
@@ -35,7 +33,7 @@ def build(generation: Path, tag: str, dockerfile: str | None, programs: Iterable
         raise HostError("this host has no Docker; install it with NVIDIA's container toolkit, or leave `docker` out")
     must("use Docker; is this user in its group?", ["docker", "info", "--format={{.ServerVersion}}"])
     if dockerfile:
-        proxies = [f"--build-arg={name}" for name in os.environ if re.fullmatch(r"(?i)(https?|no)_proxy", name)]
+        proxies = [f"--build-arg={name}" for name in proxy_variables()]
         with tempfile.TemporaryDirectory() as context:
             write(Path(context, "Dockerfile"), dockerfile)
             result = run(["docker", "build", "--force-rm", "--network=host", *proxies, f"--tag={tag}", context])

@@ -18,6 +18,7 @@ from typing import Any, Iterable, Mapping
 from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
+from . import trust
 from .access import authorization
 from .system import HostError, held, read, redact, without_credentials, write
 
@@ -165,4 +166,10 @@ def obtain(file: Mapping[str, Any], cache: Path) -> Path:
         raise HostError(f"{location} is not on this host; copy it there, or give a URL and its SHA-256")
     if sha256 and (found := sha256_of(path)) != sha256:
         raise HostError(f"the SHA-256 of {location} is {found}, not the expected {sha256}; fetch it again")
+    try:
+        trust.require(path)
+    except HostError:
+        if not sha256:
+            raise
+        return fetch(path.absolute().as_uri(), sha256, cache)  # a copy that nobody else can alter
     return path

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Mapping
 
-from . import container_env, room
+from . import container_env, room, trust
 from .env_build import Builder
 from .env_store import LOCK_COPY, Store, installed, read_state, write_state
 from .formats import digest
@@ -43,21 +43,26 @@ class Spec:
 
 
 def converge(
-    store: Store, spec: Spec, supply: Supply, check_mode: bool, stage: bool = False
+    store: Store, spec: Spec, supply: Supply, check_mode: bool, stage: bool = False, renew: bool = False
 ) -> tuple[bool, Path | None]:
-    """Whether anything changed (or would), and the generation. With `stage`, one that is live is not replaced yet."""
-    live = store.live(spec.name)
-    if live and _matches(live, spec) and not stale_files(live, spec):
-        if not check_mode:  # the inventory has followed a rollback, or given up a change that failed
+    """Whether anything changed (or would), and the generation.
+
+    With `stage`, one that is live is not replaced yet. With `renew`, one is built although there is one that matches.
+    """
+    live, left = store.live(spec.name), store.left(spec.name).get("fingerprint")
+    if live and not renew and _matches(live, spec) and not stale_files(live, spec):
+        # The inventory has followed a rollback, or given up a change that failed.
+        if not check_mode and left != spec.fingerprint:
             store.forget_others(spec.name)
         return False, live
-    _refuse_what_was_left(store, spec)
+    if live and left == spec.fingerprint and not has_fingerprint(live, spec):
+        store.refuse_return(spec.name, "plan")
     _refuse_other_hardware(store, spec)
     if check_mode:
         return True, live
     with store.exclusive(spec.name):
         _refuse_other_hardware(store, spec)
-        candidates = (*filter(None, [store.live(spec.name)]), *store.generations(spec.name))
+        candidates = () if renew else (*filter(None, [store.live(spec.name)]), *store.generations(spec.name))
         generation = next((path for path in candidates if _matches(path, spec)), None)
         if generation and generation == store.live(spec.name) and not stale_files(generation, spec):
             return False, generation  # another run, or another host of a shared prefix, has just done it
@@ -68,16 +73,6 @@ def converge(
         else:
             store.switch(spec.name, generation)
     return True, generation
-
-
-def _refuse_what_was_left(store: Store, spec: Spec) -> None:
-    """Or the next run, perhaps from cron, would undo the rollback."""
-    live, left = store.live(spec.name), json.loads(read(store.rolled_back(spec.name)) or "{}")
-    if live and left.get("fingerprint") == spec.fingerprint and not has_fingerprint(live, spec):
-        raise HostError(
-            "it was rolled back from this very plan, and stays as it is; restore the earlier pins and locks, or return "
-            f"with `gpufleet rollback {spec.name} --to {left['generation']}`"
-        )
 
 
 def _refuse_other_hardware(store: Store, spec: Spec) -> None:
@@ -146,6 +141,7 @@ def _build(store: Store, spec: Spec, supply: Supply) -> Path:
         for name, text in spec.scripts.items():
             write(path / "bin" / name, text, 0o755)
         write(path / LOCK_COPY, json.dumps(spec.lock, indent=1) + "\n")
+        trust.seal(path)
         packages = installed(path, builder.python)
         state = {"name": spec.name, "fingerprint": spec.fingerprint, "plan": spec.plan, "packages": packages}
         write_state(path, {**state, "host": store.suffix} if store.suffix else state)

@@ -5,29 +5,38 @@ from __future__ import annotations
 import fcntl
 import json
 import os
-import shutil
 from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 from . import env_drift
-from .env_store import LOCK_COPY, STATE, Store, read_state
-from .system import HostError, read, write
+from .env_store import LOCK_COPY, STATE, WHEEL_RECORDS, Store, read_state
+from .formats import STATE_FORMAT
+from .system import HostError, discard, read, write
 
 
-def in_use(store: Store, generation: Path) -> bool:
-    """Each Python of a generation holds a lock on it, which shows whoever runs it and on whichever host."""
+def in_use(store: Store, generations: Sequence[Path]) -> set[Path]:
+    """Those that a Python holds its lock on, on whichever host, or that a process here has to do with."""
+    used = {path for path in generations if _is_held(store, path)}
+    marks = {
+        os.fsencode(place) + end: path
+        for path in generations
+        for place in (path, path.resolve())
+        for end in (b"/", b"\0")
+        if path not in used
+    }
+    return used | {path for text in (_of_processes() if marks else ()) for mark, path in marks.items() if mark in text}
+
+
+def _is_held(store: Store, generation: Path) -> bool:
     with suppress(FileNotFoundError), (generation / LOCK_COPY).open("rb+") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             return True
     start_up = "".join(map(read, generation.glob("lib/python*/site-packages/gpufleet_variables.py")))
-    if store.suffix and start_up and "flock" not in start_up:  # built before 0.3.0, so other hosts' jobs do not show
-        return True
-    places = {os.fsencode(path) for path in (generation, generation.resolve())}
-    return any(place + end in text for text in _of_processes() for place in places for end in (b"/", b"\0"))
+    return bool(store.suffix and start_up and "flock" not in start_up)  # before 0.3.0 other hosts' jobs did not show
 
 
 def _of_processes() -> Iterator[bytes]:
@@ -41,7 +50,7 @@ def _of_processes() -> Iterator[bytes]:
 def history(store: Store, name: str) -> list[dict[str, Any]]:
     """Newest first, each with what differs from the one before it."""
     generations, live, previous = store.generations(name), store.live(name), store.previous(name)
-    rows = []
+    rows, used = [], in_use(store, generations)
     for path, older in zip(generations, [*generations[1:], None]):
         built = (path / LOCK_COPY if (path / LOCK_COPY).exists() else path / STATE).stat().st_mtime
         rows.append(
@@ -49,7 +58,7 @@ def history(store: Store, name: str) -> list[dict[str, Any]]:
                 "generation": int(path.name),
                 "path": str(path),
                 "built": datetime.fromtimestamp(built, timezone.utc).isoformat(timespec="seconds"),
-                **{"live": path == live, "previous": path == previous, "in_use": in_use(store, path)},
+                **{"live": path == live, "previous": path == previous, "in_use": path in used},
                 "pins": read_state(path)["plan"]["pins"],
                 "changes": list(_changes(older, path)) if older else [],
             }
@@ -66,6 +75,9 @@ def _changes(older: Path, newer: Path) -> Iterator[str]:
                 yield f"{name} {old.get(name, 'none')} -> {new.get(name, 'none')}"
     plans = [state["plan"] for state in states]
     others = {*plans[0], *plans[1]} - {"pins", "settings"}  # the values may be a user's secrets
+    built = [{path.stem: read(path) for path in side.glob(f"{WHEEL_RECORDS}/*.json")} for side in (older, newer)]
+    for name in sorted(name for name in {*built[0], *built[1]} if built[0].get(name) != built[1].get(name)):
+        yield f"{'no' if name not in built[1] else 'another build of' if name in built[0] else 'with'} {name}"
     yield from (f"other `{key}`" for key in sorted(others) if plans[0].get(key) != plans[1].get(key))
 
 
@@ -88,7 +100,7 @@ def roll_back(store: Store, name: str, number: int | None, check_mode: bool) -> 
     if target != live and not check_mode:
         store.switch(name, target)
         if live and int(target.name) < int(live.name):
-            left = {"fingerprint": read_state(live)["fingerprint"], "generation": live.name}
+            left = {"format": STATE_FORMAT, "fingerprint": read_state(live)["fingerprint"], "generation": live.name}
             write(store.rolled_back(name), json.dumps(left) + "\n")
     return None if target == live else target
 
@@ -96,30 +108,28 @@ def roll_back(store: Store, name: str, number: int | None, check_mode: bool) -> 
 def collect(store: Store, name: str, check_mode: bool) -> list[Path]:
     """The generations that are removed: all but the live one, the previous one and any in use."""
     kept = (store.live(name), store.previous(name), store.staged(name))
-    going = [path for path in store.generations(name) if path not in kept and not in_use(store, path)]
-    for path in () if check_mode else going:
-        discard(path)
+    others = [path for path in store.generations(name) if path not in kept]
+    used = in_use(store, others)
+    going = [path for path in others if path not in used]
+    if not check_mode:
+        store.clear_up(name)
+        for path in going:
+            discard(path)
     return going
-
-
-def discard(folder: Path) -> None:
-    """It is never half there under its own name. What an interrupted removal left goes too."""
-    bin_ = folder.with_name(".removed")
-    shutil.rmtree(bin_, ignore_errors=True)
-    shutil.rmtree(folder.rename(bin_))
 
 
 def remove(store: Store, name: str, check_mode: bool) -> list[Path]:
     """The environment with its generations and records. An editable checkout is the user's, and stays."""
     store.live(name)  # it refuses a folder that is not gpufleet's
     generations = store.generations(name)
-    if used := next((path for path in generations if in_use(store, path)), None):
-        raise HostError(f"{used} is in use, so nothing was removed; end its jobs and leave its shells")
+    if used := in_use(store, generations):
+        raise HostError(f"{min(used)} is in use, so nothing was removed; end its jobs and leave its shells")
     patterns = (
         f"verified/{name}.json",
         f"verified/{name}@*.json",
         f"logs/{name}-install.log",
         f"logs/{name}-verify.log",
+        f"logs/{name}@*-verify.log",
     )
     own = [store.link(name), *(path for pattern in patterns for path in store.root.glob(pattern))]
     own = [path for path in own if os.path.lexists(path)]
@@ -128,6 +138,7 @@ def remove(store: Store, name: str, check_mode: bool) -> list[Path]:
             path.unlink()
         for path in generations:
             discard(path)
+        store.clear_up(name)
         store.forget_others(name)
         (store.root / "generations" / name / ".previous").unlink(missing_ok=True)
     return [*own, *generations]

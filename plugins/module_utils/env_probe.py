@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
-from . import shared_objects, torch_probe
+from . import shared_objects, torch_probe, trust
 from .activation import activated
 from .env_store import Store
 from .system import HostError, read, run
@@ -24,6 +24,7 @@ def environments(python: str | None, prefix: str, timeout: float) -> list[dict[s
     """The named one; or else gpufleet's own, and the first Python on PATH that has torch."""
     if python:
         program = os.path.join(python, "bin/python") if os.path.isdir(python) else python
+        trust.require(Path(shutil.which(program) or program))
         described = _ask([program], timeout)
         if "python" not in described:
             said = described["output"].strip().rpartition("\n")[2] or "it gave no answer"
@@ -33,7 +34,7 @@ def environments(python: str | None, prefix: str, timeout: float) -> list[dict[s
     own = {name: activated(store.link(name), "python") for name in store.names()}
     found = [_examine(name, command, _ask(command, timeout), timeout) for name, command in own.items()]
     programs = (Path(folder, name) for folder in os.get_exec_path() for name in ("python3", "python"))
-    for candidate in (path for path in programs if os.access(path, os.X_OK)):
+    for candidate in (path for path in programs if os.access(path, os.X_OK) and trust.allows(path)):
         described = _ask([candidate], timeout)
         if folder := described.get("torch_folder"):
             if all(os.path.realpath(folder) != os.path.realpath(each["torch_folder"] or "") for each in found):
@@ -141,7 +142,7 @@ def _compilers(variables: Mapping[str, str], timeout: float) -> dict[str, Any]:
     search = variables.get("PATH", os.defpath)
     home = variables.get("CUDA_HOME") or variables.get("CUDA_PATH")
     nvcc = f"{home}/bin/nvcc" if home else shutil.which("nvcc", path=search) or "/usr/local/cuda/bin/nvcc"
-    release = re.search(r"release (\d+\.\d+)", run([nvcc, "--version"], timeout).output)
+    release = re.search(r"release (\d+\.\d+)", trust.version_of(nvcc, timeout))
     if not release:
         return {"nvcc": None, "gcc": None, "cuda_home": home}
     top = Path(nvcc).resolve().parent.parent
@@ -152,7 +153,7 @@ def _compilers(variables: Mapping[str, str], timeout: float) -> dict[str, Any]:
     # nvcc looks beside itself first. Debian's is a wrapper around one in a folder with a fitting gcc.
     beside = "/usr/lib/nvidia-cuda-toolkit/bin" if nvcc == "/usr/bin/nvcc" else str(top / "bin")
     gcc = shutil.which(named or "gcc", path=f"{beside}:{search}")
-    said = run([gcc, "--version"], timeout).output if gcc else ""
+    said = trust.version_of(gcc, timeout) if gcc else ""
     version = None if "clang" in said else re.search(r"\s(\d+\.\d+\.\d+)", said)
     return {
         "nvcc": {"path": nvcc, "version": release[1], "gcc_max": int(limit[1]) if limit else None},

@@ -17,8 +17,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
+from . import trust
 from .formats import STATE_FORMAT, format_problem
-from .system import HostError, held, read, write
+from .system import HostError, flush, held, read, turn, write
 
 DEFAULT_PREFIX = "~/.local/share/gpufleet"
 NCCL_SETTINGS = "etc/nccl.conf"
@@ -27,6 +28,7 @@ OWN_CHECKS = "etc/gpufleet/checks"
 LOCK_COPY = "etc/gpufleet/lock.json"
 WHEEL_RECORDS = "etc/gpufleet/wheels"
 _SHARED_MARK = "etc/shared"
+_RUN_FROM = ("cache", "envs", "etc", "python", "src", "toolkits", "generations", "generations/*")
 _NETWORK_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekafs|panfs|fuse\.(glusterfs|ceph|juicefs).*")
 
 
@@ -41,20 +43,28 @@ def host_suffix(prefix: Path, mounts: Path = Path("/proc/self/mounts")) -> str:
     return f"@{socket.gethostname()}" if shared else ""
 
 
+def usable_prefix(prefix: str) -> Path:
+    if not os.path.isabs(prefix):
+        raise HostError(f"the prefix {prefix!r} is relative; set gpufleet_prefix to an absolute path or one below ~")
+    if unsafe := re.search(r"[^\w./+@,=~-]", prefix):
+        raise HostError(
+            f"the prefix {prefix!r} holds {unsafe.group()!r}, which conda packages write unquoted into scripts; "
+            "set gpufleet_prefix to a path without it"
+        )
+    return Path(prefix)
+
+
 class Store:
     def __init__(self, prefix: str) -> None:
-        if not os.path.isabs(prefix):
-            raise HostError(
-                f"the prefix {prefix!r} is relative; set gpufleet_prefix to an absolute path or one below ~"
-            )
-        if unsafe := re.search(r"[^\w./+@,=~-]", prefix):
-            raise HostError(
-                f"the prefix {prefix!r} holds {unsafe.group()!r}, which conda packages write unquoted into scripts; "
-                "set gpufleet_prefix to a path without it"
-            )
-        self.root = Path(prefix)
+        self.root = usable_prefix(prefix)
         self.cache = self.root / "cache"
         self.suffix = host_suffix(self.root)
+        self._require_trust()
+
+    def _require_trust(self) -> None:
+        if trust.is_root():
+            os.umask(os.umask(0o022) | 0o022)
+            trust.require(self.root, (path for pattern in _RUN_FROM for path in self.root.glob(pattern)))
 
     def link(self, name: str) -> Path:
         if not re.fullmatch(r"\w[\w.-]*", name):
@@ -81,7 +91,8 @@ class Store:
     def exclusive(self, name: str) -> Iterator[None]:
         """Runs on one host take turns. The kernel frees the lock of a run that dies."""
         folder = self.root / "generations" / self.link(name).name
-        with held(self.cache / ".lock", shared=True), held(folder / ".lock"):  # the first keeps pruning away
+        with held(self.cache / ".lock", shared=True), turn(folder / ".lock"):  # the first keeps pruning away
+            self._require_trust()  # the prefix may have appeared only now
             yield
 
     @contextmanager
@@ -89,10 +100,7 @@ class Store:
         """The path of a new generation, removed again if the block fails. Call it inside `exclusive`."""
         folder = self.root / "generations" / name
         building = folder / ".building"
-        if building.is_symlink():  # a run was killed here
-            if not (building / STATE).is_file():
-                shutil.rmtree(building.resolve(), ignore_errors=True)
-            building.unlink()
+        self.clear_up(name)
         path = folder / str(max((int(path.name) for path in self._folders(name)), default=0) + 1)
         building.symlink_to(path.name)
         try:
@@ -103,10 +111,20 @@ class Store:
         finally:
             building.unlink()
 
+    def clear_up(self, name: str) -> None:
+        """Remove what a killed run was building or removing. Call it inside `exclusive`."""
+        folder = self.root / "generations" / name
+        shutil.rmtree(folder / ".removed", ignore_errors=True)
+        if (building := folder / ".building").is_symlink():
+            if not (building / STATE).is_file():
+                shutil.rmtree(building.resolve(), ignore_errors=True)
+            building.unlink()
+
     def switch(self, name: str, generation: Path) -> None:
         link = self.link(name)
         link.parent.mkdir(exist_ok=True)
         if (live := self.live(name)) and live != generation:
+            flush(generation)
             _point(generation.with_name(".previous"), live)
         _point(link, generation)
         self.forget_others(name)
@@ -130,6 +148,24 @@ class Store:
         others = [path for path in self.generations(name) if path != live]
         older = (path for path in others if not live or int(path.name) < int(live.name))
         return next((path for path in others if path.resolve() == recorded), None) or next(older, None)
+
+    def left(self, name: str) -> dict[str, Any]:
+        """The `generation` and `fingerprint` that a rollback has left, if one holds. Release 0.3.0 wrote no format."""
+        path = self.rolled_back(name)
+        try:
+            record = {"format": STATE_FORMAT, **json.loads(read(path) or "{}")}
+        except (ValueError, TypeError):
+            raise HostError(f"{path} is damaged; remove it") from None
+        if problem := format_problem(record, STATE_FORMAT):
+            raise HostError(f"{path} {problem}")
+        return record
+
+    def refuse_return(self, name: str, what: str) -> None:
+        """Or the next run, perhaps from cron, would undo the rollback."""
+        raise HostError(
+            f"it was rolled back from this very {what}, and stays as it is; restore the earlier pins and locks, or "
+            f"return with `gpufleet rollback {name} --to {self.left(name)['generation']}`"
+        )
 
     def rolled_back(self, name: str) -> Path:
         """The record of the generation that a rollback has left."""

@@ -86,7 +86,7 @@ def capability_of_name(name: str) -> str | None:
 @lru_cache(maxsize=1024)
 def by_name(name: str) -> tuple[Model, ...]:
     """Every model that a name can mean, best first: as a driver prints it, cut short, or as typed."""
-    text = name.strip()
+    text = name.strip()[:200]  # the search grows with the square of the words
     cut = re.search(r"\s*(\.\.\.|…)$", text)
     brand, words = _split(text[: cut.start()] if cut else text)
     if not words or words[0] == "graphics":  # "Graphics Device" is a driver's word for a card that it does not know

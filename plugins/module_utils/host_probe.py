@@ -9,9 +9,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from . import fabric_probe
+from . import fabric_probe, trust
 from .env_store import host_suffix
-from .system import memory_mib, read, run
+from .system import memory_mib, read
 
 _SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 _TOOLKITS = ("usr/local/cuda*", "opt/cuda*", "opt/nvidia/cuda*")
@@ -88,7 +88,7 @@ def _toolkits(root: Path, timeout: float) -> list[dict[str, str]]:
         homes.add(Path(nvcc).resolve().parent.parent)
     found = []
     for home in sorted(homes):
-        if release := re.search(r"release (\d+\.\d+)", run([home / "bin/nvcc", "--version"], timeout).output):
+        if release := re.search(r"release (\d+\.\d+)", trust.version_of(home / "bin/nvcc", timeout)):
             found.append({"path": str(home), "version": release[1]})
     return found
 
@@ -101,7 +101,7 @@ def _compilers(root: Path, timeout: float) -> list[dict[str, Any]]:
             name = re.fullmatch(r"(gcc|clang)(-\d[\d.]*)?", path.name)
             if not name or path.resolve() in found:
                 continue
-            if version := re.search(r"\s(\d+\.\d+\.\d+)", run([path, "--version"], timeout).output):
+            if version := re.search(r"\s(\d+\.\d+\.\d+)", trust.version_of(path, timeout)):
                 cxx = path.with_name(path.name.replace("gcc", "g++").replace("clang", "clang++"))
                 found[path.resolve()] = {"name": name[1], "path": str(path), "version": version[1], "cxx": cxx.exists()}
     return list(found.values())

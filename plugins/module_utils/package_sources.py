@@ -16,6 +16,7 @@ from .supply import Supply
 from .system import read, write
 
 SYSTEM_CACHE = "var/cache/gpufleet"
+SYSTEM_TURN = Path("/run/gpufleet.lock")  # runs that change system packages take turns
 PACK = "packages-"  # how the key of a pack starts
 # The distributions' own servers. The group's name is the folder on a mirror site.
 _APT = re.compile(

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 from typing import Any, Iterator, Mapping
 
+from .cache_usage import unused_bytes
 from .env_store import LOCK_COPY, Store
 from .host_probe import free_mib
 from .supply import Supply
@@ -30,16 +30,11 @@ def require(store: Store, lock: Mapping[str, Any], supply: Supply) -> None:
         need += row["size"] * (_UNPACKED + (sent and not here))
     free = free_mib(store.root) << 20
     # What a failed build had unpacked is still in the cache, and will be used.
-    if need > free and need > free + sum(path.lstat().st_size for path in _unused(store)):
+    if need > free and need > free + unused_bytes(store.cache):
         raise HostError(
             f"it needs at least {need / 1e9:.1f} GB, and {store.root} has {free / 1e9:.1f} GB; "
             "run `gpufleet gc` and `gpufleet cache prune` for this host, or set another gpufleet_prefix"
         )
-
-
-def _unused(store: Store) -> Iterator[Path]:
-    paths = (path for name in ("uv", "conda") for path in (store.cache / name).rglob("*"))
-    return (path for path in paths if path.lstat().st_nlink == 1)
 
 
 def _parsed(text: str) -> Mapping[str, Any]:

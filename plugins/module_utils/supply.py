@@ -15,7 +15,7 @@ from urllib.error import HTTPError
 
 from . import access, archives, download
 from .env_store import host_suffix
-from .system import held
+from .system import held, outlive_connection
 
 
 class Lacking(Exception):
@@ -48,6 +48,7 @@ class Supply:
 @contextmanager
 def supplied(module: Any) -> Iterator[Supply]:
     """The `supply` that the action plugin gave a module, with its network settings in effect."""
+    outlive_connection()
     given = json.loads(module.params["supply"] or "{}")
     try:
         with access.using(given.pop("access", {})):

@@ -6,11 +6,14 @@ import contextlib
 import fcntl
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import IO, Iterator, Mapping, NamedTuple, Sequence
+
+_TURNS: list[int] = []  # the descriptors of `turn`
 
 
 class HostError(Exception):
@@ -56,6 +59,46 @@ def held(path: Path, shared: bool = False) -> Iterator[IO[bytes]]:
         yield file
 
 
+@contextlib.contextmanager
+def turn(path: Path) -> Iterator[None]:
+    """As `held`. If this process is killed, the installers that it started keep the file until they have ended."""
+    with held(path) as file:
+        _TURNS.append(file.fileno())
+        try:
+            yield
+        finally:
+            _TURNS.remove(file.fileno())
+            fcntl.flock(file, fcntl.LOCK_UN)  # a daemon that an installer has left must not keep it
+
+
+def outlive_connection() -> None:
+    """Without pipelining a module has a terminal, and would be hung up with it."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+
+def flush(folder: Path) -> None:
+    """Put all of its file system on the disk, so that a power cut cannot leave a link to empty files."""
+    import ctypes
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(handle) != 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(folder))
+    finally:
+        os.close(handle)
+
+
+def discard(folder: Path) -> None:
+    """Remove a folder so that it is never half there under its own name. What an interrupted removal left goes too."""
+    bin_ = folder.with_name(".removed")
+    shutil.rmtree(bin_, ignore_errors=True)
+    shutil.rmtree(folder.rename(bin_))
+
+
+def proxy_variables() -> list[str]:
+    return [name for name in os.environ if re.fullmatch(r"(?i)(https?|no)_proxy", name)]
+
+
 def memory_mib(root: Path) -> dict[str, int]:
     """By the names of /proc/meminfo."""
     return {key: int(size) >> 10 for key, size in re.findall(r"(\w+): +(\d+) kB", read(root / "proc/meminfo"))}
@@ -86,6 +129,7 @@ def run(
                 env=env,
                 cwd=cwd,
                 start_new_session=timeout is not None,
+                pass_fds=_TURNS if timeout is None else (),  # what may hang must not keep the next run waiting
             )
         except OSError as error:
             return Result(127, f"{command[0]}: {error.strerror}")

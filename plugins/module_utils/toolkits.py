@@ -18,7 +18,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, Iterator, Mapping
 
-from . import archives, cann, conda_prefix, room
+from . import archives, cann, conda_prefix, room, trust
 from .activation import sourcing
 from .download import obtain
 from .env_store import Store
@@ -85,6 +85,7 @@ def install(store: Store, plan: Mapping[str, Any], lock: Mapping[str, Any], supp
             record["exports"] = cann.exports(Path(plan["home"]) if plan["home"] else cann.install(folder, parts))
         else:
             _install_toolkit(folder, plan, parts)
+        trust.seal(folder)
         write(folder / _RECORD, json.dumps({**record, "fingerprint": fingerprint(plan, lock)}) + "\n")
 
 
@@ -144,6 +145,7 @@ def system_link_kept() -> Iterator[None]:
 def _install_toolkit(folder: Path, plan: Mapping[str, Any], parts: list[Path]) -> None:
     home, tools = folder / "cuda", folder / "tools"
     if plan["home"]:
+        trust.require(Path(plan["home"]))
         home.symlink_to(plan["home"])
     elif plan["source"] == "conda-forge":
         home.mkdir()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 import re
+import shutil
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,12 +13,12 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
-from . import fatbin
+from . import fatbin, trust
 from .activation import activated
 from .env_store import OWN_CHECKS, Store, installed, read_state, site_packages
 from .formats import STATE_FORMAT, digest
 from .host_probe import kernel_release
-from .system import clean_environment, read, run, write
+from .system import HostError, clean_environment, read, run, write
 
 VERIFIED, NOT_ON_GPU, FAILED = "verified", "not verified on a GPU", "failed"
 _TORCH_CHECK = "torch_check.py"
@@ -84,10 +85,14 @@ class Verifier:
     train: bool = False
     own: Sequence[str] = ()  # the user's checks, which may be plain scripts that report by their exit status
 
-    def promote(self, store: Store, name: str) -> dict[str, Any]:
+    def promote(self, store: Store, name: str, expected: str | None = None) -> dict[str, Any]:
         """Verify the staged generation, and switch to it if it passes."""
         with store.exclusive(name):
             generation = store.staged(name)  # another run may have just done it
+            if expected and str(generation or store.live(name)) != expected:
+                raise HostError(
+                    f"{expected} is not switched to, since a run with another plan has come in between; run again"
+                )
             report = self.environment(store, name, generation is None, generation)
             if generation and report["status"] == FAILED:
                 report["reason"] = (
@@ -135,6 +140,7 @@ class Verifier:
 
     def interpreter(self, python: str) -> dict[str, Any]:
         """Verify the torch of any Python, against the GPUs that are there."""
+        trust.require(Path(shutil.which(python) or python))
         find = "import importlib.util as u; print('\\n' + u.find_spec('torch').origin)"
         found = run([python, "-c", find], self.timeout, clean_environment(), "/")
         if found.code != 0:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from . import archives, fatbin, git_checkout, patching
+from . import archives, fatbin, git_checkout, patching, trust
 from .access import SYSTEM_CA_BUNDLES, with_login
 from .activation import activated
 from .download import find, obtain
@@ -186,6 +186,7 @@ class Extension:
         """From the file alone. PyPI's `apex` is another project, so no index is ever asked."""
         python = self.plan["pins"]["python"]
         self._uv("install", "--no-index", "--no-deps", "--no-cache", "--reinstall", wheel)
+        trust.seal(self.generation)
         project = wheel.name.split("-")[0].lower()
         distribution = next(
             name for name in installed(self.generation, python) if name.split("-")[0].lower() == project

@@ -38,6 +38,10 @@ options:
   patch: {description: A unified diff for the source., type: str}
   prebuilt: {description: C(location) and C(sha256) of wheels to try first., type: list, elements: dict, default: []}
   compile: {description: "If false, only report RV(needs_compile) where there is no wheel.", type: bool, default: true}
+  in_place:
+    description: If false, only report RV(needs_generation) where another build is in the live generation.
+    type: bool
+    default: true
   jobs: {description: Compilers at a time. 0 takes as many as memory and processors allow., type: int, default: 0}
   mib_per_job: {description: The memory that one compiler needs., type: int, default: 4096}
   cache_dir: {description: "The controller's cache. By default C(wheels) in C(gpufleet_cache_dir).", type: path}
@@ -64,9 +68,11 @@ origin:
   returned: success
   type: str
 needs_compile: {description: Whether O(compile=false) stopped it., returned: success, type: bool}
+needs_generation: {description: Whether O(in_place=false) stopped it., returned: success, type: bool}
 jobs: {description: The compilers that ran at a time., returned: after compiling, type: int}
 """
 
+from dataclasses import replace
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -109,6 +115,11 @@ def _step(params: dict[str, Any], check_mode: bool, supply: Supply) -> dict[str,
     extension = Extension(store, generation, store.link(params["name"]).name, params["key"], params["modules"])
     before = extension.recorded().get("key")
     result = {"changed": before != params["key"], "diff": {"before": {"key": before}, "after": {"key": params["key"]}}}
+    if step == "status" and result["changed"] and before and generation == store.live(params["env"]):
+        left = replace(extension, generation=generation.with_name(store.left(params["env"]).get("generation", "0")))
+        if left.record.exists() and left.recorded().get("key") == params["key"]:
+            store.refuse_return(params["env"], f"build of {params['name']}")
+        return {**result, "replaces": True}
     if step == "status" or check_mode or not result["changed"]:
         return result
     with store.exclusive(params["env"]):

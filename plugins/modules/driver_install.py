@@ -37,14 +37,15 @@ refused: {description: True when a guard stopped it before any change., returned
 """
 
 import os
+from contextlib import nullcontext
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.driver_guards import busy, refusals
 from ..module_utils.driver_install import Installer
-from ..module_utils.package_sources import viewed
+from ..module_utils.package_sources import SYSTEM_TURN, viewed
 from ..module_utils.supply import supplied
-from ..module_utils.system import HostError, path_with_sbin
+from ..module_utils.system import HostError, path_with_sbin, turn
 
 
 def main() -> None:
@@ -66,22 +67,28 @@ def main() -> None:
     os.environ["PATH"] = path_with_sbin()
     os.umask(0o022)
     try:
-        installer = Installer(plan, module.params["kernel"])
-        if module.params["require_idle"]:
-            for reason in busy(installer.root):
-                module.fail_json(msg=f"refused to reboot: {reason}.", refused=True)
-            module.exit_json(changed=False, steps=[], reboot_required=installer.reboot_required())
-        before, steps = installer.present(), installer.pending()
-        drained = module.check_mode and module.params["drained_later"]
-        if steps and (reasons := list(refusals(installer.root, plan.get("source"), sorted(before), drained))):
-            module.fail_json(msg=f"refused, with nothing changed: {'. Also, '.join(reasons)}.", refused=True)
-        if steps and not module.check_mode:
-            with supplied(module) as supply, viewed(installer.root, supply) as installer.manager.view:
-                (installer.install if plan["action"] == "install" else installer.remove)()
-        after = {"steps": steps} if module.check_mode else installer.present()
-        reboot = installer.reboot_required()
+        with nullcontext() if module.check_mode else turn(SYSTEM_TURN):
+            _converge(module)
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))
+
+
+def _converge(module: AnsibleModule) -> None:
+    plan = module.params["plan"]
+    installer = Installer(plan, module.params["kernel"])
+    if module.params["require_idle"]:
+        for reason in busy(installer.root):
+            module.fail_json(msg=f"refused to reboot: {reason}.", refused=True)
+        module.exit_json(changed=False, steps=[], reboot_required=installer.reboot_required())
+    before, steps = installer.present(), installer.pending()
+    drained = module.check_mode and module.params["drained_later"]
+    if steps and (reasons := list(refusals(installer.root, plan.get("source"), sorted(before), drained))):
+        module.fail_json(msg=f"refused, with nothing changed: {'. Also, '.join(reasons)}.", refused=True)
+    if steps and not module.check_mode:
+        with supplied(module) as supply, viewed(installer.root, supply) as installer.manager.view:
+            (installer.install if plan["action"] == "install" else installer.remove)()
+    after = {"steps": steps} if module.check_mode else installer.present()
+    reboot = installer.reboot_required()
     diff = {"before": before, "after": after if steps else before}
     module.exit_json(changed=bool(steps), steps=steps, reboot_required=reboot, diff=diff)
 

@@ -31,6 +31,7 @@ options:
     description: Verify the generations that M(gpufleet.stack.python_env) has staged, and switch to each that passes.
     type: bool
     default: false
+  generation: {description: "With O(staged), fail if another one than this is staged or live.", type: str}
   require_gpu: {description: Fail where the work cannot run on a GPU., type: bool, default: false}
   timeout: {description: Seconds for each check program., type: float, default: 900}
   probe_timeout: {description: Seconds for one call of C(nvidia-smi)., type: float, default: 30}
@@ -73,7 +74,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import gpu_probe
 from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError
+from ..module_utils.system import HostError, outlive_connection
 from ..module_utils.verification import FAILED, Verifier, hardware, summary
 
 
@@ -89,6 +90,7 @@ def main() -> None:
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},
             "reuse": {"type": "bool", "default": False},
             "staged": {"type": "bool", "default": False},
+            "generation": {"type": "str"},
             "require_gpu": {"type": "bool", "default": False},
             "timeout": {"type": "float", "default": 900},
             "probe_timeout": {"type": "float", "default": 30},
@@ -96,6 +98,7 @@ def main() -> None:
         },
     )
     params = module.params
+    outlive_connection()
     present = hardware(gpu_probe.probe(params["probe_timeout"]))
     verifier = Verifier(present, params["checks"], params["timeout"], params["require_gpu"], params["train"])
     try:
@@ -109,7 +112,7 @@ def main() -> None:
                     f"there is no environment in {store.root}; run `gpufleet apply`, or check gpufleet_prefix"
                 )
             reports = [
-                verifier.promote(store, name)
+                verifier.promote(store, name, params["generation"])
                 if params["staged"]
                 else verifier.environment(store, name, params["reuse"])
                 for name in names

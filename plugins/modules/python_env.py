@@ -32,6 +32,7 @@ options:
     description: Where a generation is live already, leave the switch to M(gpufleet.stack.env_verify) with C(staged).
     type: bool
     default: false
+  renew: {description: Build a generation although one matches., type: bool, default: false}
   prefix: {description: The folder for environments and caches., type: path, default: ~/.local/share/gpufleet}
   supply: {description: "Mirrors, logins and delivered files. The action plugin supplies it.", type: str}
 attributes:
@@ -75,6 +76,7 @@ def main() -> None:
             "files": {"type": "dict", "default": {}},
             "dockerfile": {"type": "str"},
             "stage": {"type": "bool", "default": False},
+            "renew": {"type": "bool", "default": False},
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},
             "supply": {"type": "str", "no_log": True},
         },
@@ -90,7 +92,7 @@ def main() -> None:
         live = store.live(spec.name)
         before = read_state(live)["plan"] if live else {}
         with supplied(module) as supply:
-            changed, live = converge(store, spec, supply, module.check_mode, params["stage"])
+            changed, live = converge(store, spec, supply, module.check_mode, params["stage"], params["renew"])
     except HostError as error:
         module.fail_json(msg=f"{spec.name}: {error}")
     except OSError as error:

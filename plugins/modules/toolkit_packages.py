@@ -28,12 +28,15 @@ RETURN = """
 packages: {description: The packages that were or would be changed., returned: success, type: list, elements: str}
 """
 
+from contextlib import nullcontext
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import toolkit_packages
 from ..module_utils.package_managers import for_system
+from ..module_utils.package_sources import SYSTEM_TURN
 from ..module_utils.supply import supplied
-from ..module_utils.system import HostError
+from ..module_utils.system import HostError, turn
 
 
 def main() -> None:
@@ -47,7 +50,7 @@ def main() -> None:
     )
     plan, present = module.params["plan"], module.params["state"] == "present"
     try:
-        with supplied(module) as supply:
+        with supplied(module) as supply, nullcontext() if module.check_mode else turn(SYSTEM_TURN):
             manager = for_system(plan["system"])
             changes = toolkit_packages.converge(manager, plan["packages"], present, module.check_mode, supply)
     except (HostError, OSError) as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from .stacks import MACHINES as MACHINES
 from .stacks import Stack, from_document
 from .versions import number, within
 
+COLLECTION = Path(__file__).parents[2]
 DATA = Path(__file__).parent / "data"
 SOURCES = {"pypi": "PyPI", "pytorch": "PyTorch's index"}
 
@@ -99,6 +100,7 @@ class Catalogue:
     systems: Mapping[str, System]
     stacks: Mapping[str, Stack]
     pytorch_index: str
+    own: Mapping[str, str] = field(default_factory=dict)  # a digest of each of the user's stack files
 
     def generation(self, capability: str) -> Generation:
         older = [row for row in self.generations if number(row.capability) <= number(capability)]

@@ -22,16 +22,28 @@ PATH="$bin:$PATH" exec "$bin/python" -m gpufleet_jobs.{module} "$@"
 
 def files(stack: Mapping[str, Any]) -> dict[str, str]:
     """Text by path below the environment."""
+    return {**own_check(stack), **launchers(stack)}
+
+
+def own_check(stack: Mapping[str, Any]) -> dict[str, str]:
+    path = Path(stack["install"]["check"] or "")
+    return {f"{OWN_CHECKS}/{path.name}": read_text(path, "check")} if path.is_absolute() else {}
+
+
+def launchers(stack: Mapping[str, Any]) -> dict[str, str]:
     install, found = stack["install"], {}
-    if install["check"] and Path(install["check"]).is_absolute():
-        found[f"{OWN_CHECKS}/{Path(install['check']).name}"] = read_text(Path(install["check"]), "check")
-    if launchers := install.get("launchers"):
+    if modules := install.get("launchers"):
         folder = site_packages(Path(), stack["pins"]["python"]) / _JOBS.name
         plan = {key: stack[key] for key in ("pins", "settings", "arguments", "job", "warnings")}
         found[f"{folder}/plan.json"] = json.dumps({**plan, "absent_flags": install["absent_flags"]}, indent=1) + "\n"
         found |= {f"{folder}/{path.name}": path.read_text(encoding="utf-8") for path in sorted(_JOBS.glob("*.py"))}
-        found |= {f"bin/{name}": _LAUNCHER.format(folder=folder, module=module) for name, module in launchers.items()}
+        found |= {f"bin/{name}": _LAUNCHER.format(folder=folder, module=module) for name, module in modules.items()}
     return found
+
+
+def has_built_in_patch(stack: Mapping[str, Any], folder: str | Path | None) -> bool:
+    name = stack["install"]["patch"]
+    return bool(name) and not (Path(folder or ".") / Path(name).expanduser()).exists() and "/" not in name
 
 
 def patch(stack: Mapping[str, Any], folder: str | Path | None) -> str | None:

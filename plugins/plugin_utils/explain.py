@@ -16,6 +16,7 @@ from .versions import number, within
 
 Decision = tuple[str, Any, str]  # name, value, reason
 PINNED = "pinned by you"
+SET_BY_YOU = "set by you"
 
 
 def stack_plan(chosen: Candidate, problem: Problem) -> dict[str, Any]:
@@ -209,7 +210,7 @@ def _variables(chosen: Candidate, problem: Problem, values: dict[str, Any]) -> I
     for name, variable in chosen.recipe.environment.items():
         yield name, variable["value"].format_map(values), variable["why"]
     for name, value in problem.request.environment.items():
-        yield name, value, "set by you"
+        yield name, value, SET_BY_YOU
 
 
 def _warnings(chosen: Candidate, problem: Problem) -> Iterator[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ..module_utils import download
 from ..module_utils.system import HostError, held, read, write
 
 DEFAULT_CACHE = "~/.cache/gpufleet"
+DOWNLOADS = 6  # at a time
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Cache:
         assert need.make
         with held(self.root / "made" / f".{need.key}.lock"):
             return self.find(need) or self._make(need, need.make)
+
+    def obtain_all(self, needs: Iterable[Need]) -> list[Path]:
+        with ThreadPoolExecutor(DOWNLOADS) as pool:
+            return list(pool.map(self.obtain, needs))
 
     def _make(self, need: Need, make: Callable[[Path], None]) -> Path:
         with tempfile.TemporaryDirectory(dir=self.root / "made") as folder:

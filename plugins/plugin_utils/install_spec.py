@@ -7,10 +7,16 @@ from typing import Any
 
 from ..module_utils.fatbin import TORCH_BINARIES
 from . import kernel_plan
+from .host import Host
 from .rules import Candidate, Problem, planned_versions, requirement
 from .versions import number
 
 _COMMON_GLIBC = "2.28"
+
+
+def has_common_glibc(host: Host) -> bool:
+    """Locks know two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes."""
+    return number(host.glibc or _COMMON_GLIBC) >= number(_COMMON_GLIBC)
 
 
 def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> dict[str, Any]:
@@ -35,11 +41,9 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> d
     conda = [f"python={chosen.python}", "uv>=0.11" if chosen.npu else "uv>=0.12"]
     if recipe.compiles or (request.git and recipe.git_compiles):
         conda.append(f"gxx={pins['gcc']}")
-    # Two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes.
-    modern = number(problem.host.glibc or _COMMON_GLIBC) >= number(_COMMON_GLIBC)
     return {
         "machine": build.machine,
-        "glibc": max(_COMMON_GLIBC if modern else build.glibc, recipe.glibc, key=number),
+        "glibc": max(_COMMON_GLIBC if has_common_glibc(problem.host) else build.glibc, recipe.glibc, key=number),
         "python": chosen.python,
         "conda": [*conda, "git"] if request.git else conda,
         "requirements": sorted(set(requirements)),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ..module_utils.formats import CHOICES_FORMAT, LOCK_FORMAT, digest, format_problem
 from ..module_utils.system import held, read, write
@@ -17,11 +18,19 @@ DEFAULT_FOLDER = "~/.local/state/gpufleet"
 
 
 class LockStore:
+    """As one host sees it.
+
+    locks/NAME.json
+    hosts/HOST.json           `stacks`: its choices; `held`: names of held values; `kept`: its own copies of locks
+    hosts/held/DIGEST.json    a plan, or a text or recipe of the release that made it
+    """
+
     def __init__(
-        self, folder: str | Path, offline: bool = False, note: Callable[[str, Path], None] | None = None
+        self, folder: str | Path, host: str = "", offline: bool = False, note: Callable[[str, Path], None] | None = None
     ) -> None:
         """Offline, nothing is resolved. `note` is told of each file that is used."""
-        self.folder, self.offline, self._note = Path(folder).expanduser().absolute(), offline, note
+        self.folder, self.host = Path(folder).expanduser().absolute(), host
+        self.offline, self._note = offline, note
 
     def lock_path(self, stack: str, pins: Mapping[str, Any], request: Mapping[str, Any]) -> Path:
         name = "-".join([stack, *filter(None, [pins.get(stack)]), f"torch{pins['torch']}", pins["variant"]])
@@ -34,8 +43,8 @@ class LockStore:
 
         Of many hosts with one plan, one resolves and the rest wait.
         """
-        self._used(path)
-        lock = _read(path, LOCK_FORMAT, "request")
+        self._used(path := self.own_lock(path.name) if path.parent == self.folder / "locks" else path)
+        lock = self.lock(path)
         if self.offline and not lock:
             raise NotBundledError(
                 f"the bundle lacks the lock {path.stem}, so this host or its request is not what the bundle was made "
@@ -44,35 +53,88 @@ class LockStore:
         if lock or check_mode:
             return lock, not lock
         with self._writing(path):
-            if lock := _read(path, LOCK_FORMAT, "request"):
+            if lock := self.lock(path):
                 return lock, False
             lock = {"format": LOCK_FORMAT, **resolve()}
             _write(path, lock)
             return lock, True
 
+    def lock(self, path: Path) -> dict[str, Any] | None:
+        return _read(path, LOCK_FORMAT, "request")
+
+    def own_lock(self, name: str) -> Path:
+        """The lock of this name; or the host's copy of it, if other hosts have been upgraded since."""
+        kept = self.record(self.host).get("kept", {}).get(name) if self.host else None
+        return self.folder / "locks" / Path(kept or name).name
+
+    def hosts(self) -> list[str]:
+        return [unquote(path.stem) for path in self.folder.glob("hosts/*.json")]
+
+    def record(self, host: str) -> dict[str, Any]:
+        return _read(self._choices_path(host), CHOICES_FORMAT, "stacks") or {"format": CHOICES_FORMAT, "stacks": {}}
+
     def choices(self, host: str) -> dict[str, Any]:
-        """By stack: the `key` of the request that was answered, and the `pins` that answered it."""
-        stacks: dict[str, Any] = (_read(self._choices_path(host), CHOICES_FORMAT, "stacks") or {}).get("stacks", {})
+        """By stack: the `key` of the request that was answered, the `pins` that answered it, and what holds them."""
+        stacks: dict[str, Any] = self.record(host)["stacks"]
         return stacks
 
-    def remember(self, host: str, stack: str, key: str, pins: Mapping[str, Any]) -> None:
-        choice, path = {"key": key, "pins": dict(pins)}, self._choices_path(host)
-        self._used(path)
-        if self.choices(host).get(stack) != choice:
-            with self._writing(path):
-                _write(path, {"format": CHOICES_FORMAT, "stacks": {**self.choices(host), stack: choice}})
+    def amend(self, section: str, entries: Mapping[str, Any]) -> None:
+        """Change the host's file. None removes an entry."""
 
-    def adopt(self, other: LockStore, host: str) -> None:
-        """Take a bundle's locks, and its pins for this host. What they replace is kept in `replaced`."""
-        for source in other.folder.glob("locks/*.json"):
-            if (text := read(source)) != read(target := self.folder / "locks" / source.name):
-                with self._writing(target):
-                    self._keep(target, text)
-                    write(target, text + "\n")
-        for stack, choice in other.choices(host).items():
-            if self.choices(host).get(stack, choice) != choice:
-                self._keep(self._choices_path(host), "")
-            self.remember(host, stack, choice["key"], choice["pins"])
+        def amended(record: dict[str, Any]) -> dict[str, Any]:
+            merged = {key: value for key, value in {**record.get(section, {}), **entries}.items() if value is not None}
+            return {**record, section: merged} if merged or section in record else record
+
+        self._used(path := self._choices_path(self.host))
+        if amended(record := self.record(self.host)) != record:
+            with self._writing(path):
+                _write(path, amended(self.record(self.host)))
+
+    def held(self, name: str | None) -> Any:
+        document = name and _read(self._held_path(name), CHOICES_FORMAT, "value")
+        if not name or not document:
+            return None
+        self._used(self._held_path(name))
+        return document["value"]
+
+    def hold(self, value: object) -> str:
+        """Its name. Like hosts share the file."""
+        self._used(path := self._held_path(name := digest(value)))
+        if not path.exists():
+            with self._writing(path):
+                _write(path, {"format": CHOICES_FORMAT, "value": value})
+        return name
+
+    def adopt(self, other: LockStore) -> None:
+        """Take a bundle's locks, and its pins for this host."""
+        names = [path.name for path in other.folder.glob("locks/*.json")]
+        for name in names:
+            self.replace_lock(name, read(other.folder / "locks" / name))
+        self.adopt_host(other, names)
+
+    def replace_lock(self, name: str, text: str) -> None:
+        """What is replaced is kept in `replaced`, here and in `adopt_host`."""
+        if text != read(target := self.folder / "locks" / name):
+            with self._writing(target):
+                self._keep(target, text)
+                write(target, text + "\n")
+
+    def adopt_host(self, other: LockStore, locks: Iterable[str]) -> None:
+        """Take what the other folder holds for this host, which from now on uses these `locks` themselves."""
+        own, new = self.record(self.host), other.record(self.host)
+        stacks, values = new["stacks"], new.get("held", {})
+        for name in (*(choice.get("plan") for choice in stacks.values()), *values.values()):
+            if (value := other.held(name)) is not None:
+                self.hold(value)
+        labels = {part.rpartition(" ")[0] for part in values}
+        outdated = {part: None for part in own.get("held", {}) if part.rpartition(" ")[0] in labels}
+        if any(own["stacks"].get(name, choice) != choice for name, choice in stacks.items()) or any(
+            own["held"][part] != values.get(part) for part in outdated
+        ):
+            self._keep(self._choices_path(self.host), "")
+        self.amend("held", outdated | values)
+        self.amend("kept", dict.fromkeys(locks) | new.get("kept", {}))
+        self.amend("stacks", stacks)
 
     def _keep(self, path: Path, unless: str) -> None:
         if (text := read(path)) not in ("", unless):
@@ -80,10 +142,13 @@ class LockStore:
 
     def _used(self, path: Path) -> None:
         if self._note:
-            self._note(f"{path.parent.name}/{path.name}", path)
+            self._note(os.path.relpath(path, self.folder), path)
 
     def _choices_path(self, host: str) -> Path:
         return self.folder / "hosts" / f"{quote(host, safe='')}.json"
+
+    def _held_path(self, name: str) -> Path:
+        return self.folder / "hosts/held" / f"{Path(name).name}.json"
 
     @contextmanager
     def _writing(self, path: Path) -> Iterator[None]:

@@ -39,6 +39,17 @@ class Locker:
         request = stack["install"]["lock_request"]
         return self.store.ensure_lock(self.path(stack), lambda: self.resolve(request), self.check_mode)
 
+    def steady(self, label: str, inputs: object, fresh: Callable[[], _Answer]) -> _Answer:
+        """The answer that this host first got to these inputs, until `gpufleet lock --upgrade`."""
+        store, part = self.store, f"{label} {digest(inputs)}"
+        kept: _Answer | None = store.held(store.record(store.host).get("held", {}).get(part)) if store.host else None
+        if kept is not None:
+            return kept
+        value = fresh()
+        if store.host and not self.check_mode:
+            store.amend("held", {part: store.hold(value)})
+        return value
+
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
         pytorch = self.network.mirrors("pytorch")[: None if request["torch_variant"] else 1]
         wheels = _from_first(resolve_wheels.resolve, request, product(self.network.mirrors("pypi"), pytorch))

@@ -25,7 +25,7 @@ Once = Callable[[str, Callable[[], Any]], Any]  # gives all hosts of a run one a
 @dataclass(frozen=True)
 class Needs:
     network: Network
-    once: Once = lambda _, answer: answer()
+    once: Once
 
     def of_lock(self, lock: Row | None) -> list[Need]:
         lock = lock or {}

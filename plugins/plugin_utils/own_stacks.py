@@ -15,6 +15,7 @@ import yaml
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from ..module_utils.formats import digest
 from . import catalogue
 from .catalogue import Catalogue
 from .errors import InputError, unknown
@@ -46,19 +47,19 @@ def beside(*folders: str | Path | None) -> list[Path]:
 def load(files: Iterable[str | Path]) -> Catalogue:
     """The catalogue with these stacks too."""
     base = catalogue.load()
-    stacks = dict(base.stacks)
+    stacks, own = dict(base.stacks), {}
     for path in dict.fromkeys(Path(file).expanduser().absolute() for file in files):
         text = read_text(path, "stack file")
         try:
-            stack = _stack(yaml.safe_load(text), path)
+            stack = _stack(document := yaml.safe_load(text), path)
             if stack.name in stacks:
                 raise InputError(f"there is a stack {stack.name!r} already; give yours another `name`")
         except yaml.YAMLError as error:
             raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        stacks[stack.name] = stack
-    return replace(base, stacks=stacks)
+        stacks[stack.name], own[stack.name] = stack, digest(document)
+    return replace(base, stacks=stacks, own=own)
 
 
 def _stack(document: Any, path: Path) -> Stack:

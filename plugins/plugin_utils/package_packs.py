@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import platform
 import re
 import shutil
@@ -16,7 +15,7 @@ from typing import Any
 
 from ..module_utils import access, conda_prefix, package_sources
 from ..module_utils.formats import digest
-from ..module_utils.system import HostError, redact
+from ..module_utils.system import HostError, proxy_variables, redact
 from .errors import InputError
 from .fleet_cache import Need
 from .network import Network
@@ -67,7 +66,7 @@ class Packer:
         command = [
             *(engine, "run", "--rm", "--interactive", "--network=host", "--security-opt=label=disable", "--user=0"),
             *(f"--volume={source}:{target}:ro" for source, target in mounts.items()),
-            *(f"--env={name}" for name in os.environ if re.fullmatch(r"(?i)(https?|no)_proxy", name)),
+            *(f"--env={name}" for name in proxy_variables()),
             *("--workdir=/gpufleet", "--entrypoint=/gpufleet/python/bin/python", "--", image),
             *("-B", "-m", "module_utils.package_pack"),
         ]

@@ -31,6 +31,10 @@ def refusal(plan: Mapping[str, Any]) -> list[str]:
 
 
 def lines(plan: Mapping[str, Any]) -> Iterator[str]:
+    return (printable(line.replace("\n", " ")) for line in _lines(plan))
+
+
+def _lines(plan: Mapping[str, Any]) -> Iterator[str]:
     facts = [hardware(plan), plan["driver"] and f"driver {plan['driver']}", plan["os"]]
     yield f"{plan['name']}: {', '.join(filter(None, facts))}"
     if (driver := plan.get("driver_plan")) and any(gpu["compute_capability"] for gpu in plan["gpus"]):
@@ -70,4 +74,6 @@ def some_of(names: Sequence[str], limit: int = 12) -> str:
 
 def printable(text: str) -> str:
     """Text from a host or a file must not drive the terminal."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from http.client import HTTPException
 from typing import Any
 
 from ..module_utils.download import open_url
-from ..module_utils.formats import digest
+from . import holding
 from .catalogue import Catalogue
 from .host import Host
 from .lock_store import LockStore
 from .request import Request
 from .solver import solve
-
-_NO_BEARING_ON_PINS = ("environment", "editable", "patch", "env", "job", "docker")
 
 
 def plan_host(
@@ -31,20 +29,35 @@ def plan_host(
     running = host.driver
     if driver_plan and driver_plan["action"] == "install":  # the stacks must suit the driver to come
         host = replace(host, driver=str(driver_plan["branch"]))
-    keys = {request.label: _key(request, host, sources) for request in requests}
-    held = {
-        name: choice["pins"] for name, choice in store.choices(host.name).items() if choice["key"] == keys.get(name)
+    marks = {request.label: holding.marks(request, host, list(sources), catalogue) for request in requests}
+    choices = {
+        name: choice
+        for name, choice in store.choices(host.name).items()
+        if name in marks and choice["key"] == marks[name]["key"]
     }
-    plan = solve(host, requests, sources, catalogue, held)
+    held = {name: choice["pins"] for name, choice in choices.items()}
+    otherwise: dict[str, str] = {}
+
+    def keep(request: Request, fresh: dict[str, Any] | None) -> dict[str, Any] | None:
+        name = request.label
+        if stack := holding.held_plan(store, choices.get(name, {}), marks[name], request, fresh):
+            otherwise[name] = "plan it otherwise" if fresh else "refuse it"
+        return stack or fresh
+
+    plan = solve(host, requests, sources, catalogue, held, keep)
     unlocked = [stack["pins"] for name, stack in plan["stacks"].items() if stack["pins"] != held.get(name)]
     if any(pins["source"] == "pytorch" for pins in unlocked) and not pytorch_answers():
-        plan = solve(host, requests, [source for source in sources if source != "pytorch"], catalogue, held)
+        plan = solve(host, requests, [source for source in sources if source != "pytorch"], catalogue, held, keep)
+    plan["warnings"] += (
+        f"{name} is held as it was locked; this release would {verdict}: see `gpufleet lock --upgrade --check`"
+        for name, verdict in otherwise.items()
+    )
     plan.update(driver=running, driver_plan=driver_plan)
     if driver_plan and driver_plan["conflicts"]:
         plan.update(status="refused", hardware_class=None, stacks={}, conflicts=driver_plan["conflicts"])
     for name, stack in plan["stacks"].items():
         path = store.lock_path(stack["stack"], stack["pins"], stack["install"]["lock_request"])
-        stack["lock"] = {"path": str(path), "key": keys[name]}
+        stack["lock"] = {"path": str(path), **marks[name], "shape": holding.shape(stack)}
     return plan
 
 
@@ -55,9 +68,3 @@ def index_answers(index: str, timeout: float = 10) -> bool:
             return b"torch-" in reply.read(1 << 16)
     except (OSError, ValueError, HTTPException):
         return False
-
-
-def _key(request: Request, host: Host, sources: Sequence[str]) -> str:
-    """Earlier pins hold until the request, the GPUs or the configured sources change."""
-    asked = {key: value for key, value in asdict(request).items() if value and key not in _NO_BEARING_ON_PINS}
-    return digest([asked, host.capabilities, host.machine, sorted(sources)])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -22,10 +22,12 @@ def solve(
     sources: Sequence[str],
     catalogue: Catalogue,
     held: Mapping[str, Mapping[str, str]] | None = None,
+    keep: Callable[[Request, dict[str, Any] | None], dict[str, Any] | None] = lambda _, fresh: fresh,
 ) -> dict[str, Any]:
     """One host's plan, as docs/reference.md describes it.
 
     `held` gives, by environment, the pins of an earlier lock. They are kept for as long as they pass the rules.
+    `keep` may put an earlier plan in place of a stack's, or of its refusal.
     """
     conflicts = drivers.host_conflicts(host, catalogue)
     advice = drivers.recommend(host, catalogue) if host.gpus and not host.driver and not conflicts else None
@@ -34,8 +36,9 @@ def solve(
     for request in requests if not conflicts else ():
         problem = Problem(host, request, driver, sources, catalogue)
         problem, left_out = _with_optional_extras(problem)
-        if stack := _solve_stack(problem, (held or {}).get(request.label)):
-            stacks[request.label] = {**stack, "warnings": [*left_out, *stack["warnings"]]}
+        fresh = _solve_stack(problem, (held or {}).get(request.label))
+        if stack := keep(request, fresh and {**fresh, "warnings": [*left_out, *fresh["warnings"]]}):
+            stacks[request.label] = stack
         else:
             conflicts += refusal.conflicts(problem)
     return {
@@ -84,7 +87,7 @@ def _solve_stack(problem: Problem, held: Mapping[str, str] | None) -> dict[str, 
             for key in keys:
                 if fresh and fresh["pins"][key] != held[key]:
                     plan["reasons"][key] = (
-                        f"held by the lock; with every configured source it would be {fresh['pins'][key]}"
+                        f"held by the lock; `gpufleet lock --upgrade` would choose {fresh['pins'][key]}"
                     )
             return plan
     return fresh

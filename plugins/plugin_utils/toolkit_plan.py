@@ -11,6 +11,7 @@ from .catalogue import Catalogue
 from .driver_plan import package_system
 from .errors import InputError, unknown
 from .host import Host
+from .install_spec import has_common_glibc
 from .versions import number, starts_with, within
 
 TOOLKIT_SOURCES = ("auto", "conda-forge", "redist", "packages", "runfile")
@@ -131,7 +132,7 @@ def plan_cudnn(host: Host, options: Mapping[str, Any], catalogue: Catalogue) -> 
 
 def _lock_request(host: Host, conda: list[str], manifest: dict[str, Any] | None) -> dict[str, Any]:
     # The compiler's sysroot follows this glibc, so what it builds runs on every host of the same tier.
-    glibc = "2.28" if number(host.glibc or "2.28") >= (2, 28) else "2.17"
+    glibc = "2.28" if has_common_glibc(host) else "2.17"
     redist = manifest and {**manifest, "platform": _PLATFORMS[host.machine]}
     return {"machine": host.machine, "glibc": glibc, "conda": conda, "redist": redist}
 

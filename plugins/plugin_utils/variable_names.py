@@ -5,17 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
 
+from .catalogue import COLLECTION
 from .errors import unknown
-
-_COLLECTION = Path(__file__).parents[2]
 
 
 @cache
 def known() -> list[str]:
     """Those that a role declares or a playbook reads."""
-    paths = (*_COLLECTION.glob("roles/*/meta/*.yml"), *_COLLECTION.glob("playbooks/**/*.yml"))
+    paths = (*COLLECTION.glob("roles/*/meta/*.yml"), *COLLECTION.glob("playbooks/**/*.yml"))
     return sorted({name for path in paths for name in re.findall(r"\bgpufleet_[a-z\d_]+", path.read_text("utf-8"))})
 
 

@@ -16,16 +16,17 @@ from pathlib import Path
 from typing import Any
 
 import ansible_runner
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import COLLECTION
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.findings import explain_failure
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
 
 from .display import Progress
+from .interruption import Interruption
 from .outcomes import Outcomes
 
-_COLLECTION = catalogue.DATA.parents[2]
 # Nobody can answer a prompt under ansible-runner. These answers make SSH give up, where it would wait for ever.
 _DECLINED_PROMPTS = {r"continue connecting \(yes/no.*\)\?\s*$": "no", r"Enter passphrase for .*:\s*$": ""}
+_SSH_ARGUMENTS = "-o ControlMaster=auto -o ControlPersist=10m -o ServerAliveInterval=30"  # as in ansible.cfg
 _PROMPTING = ("-k", "--ask-pass", "-J", "--ask-vault-pass", "--ask-vault-password", "-K", "--ask-become-pass", "--step")
 
 
@@ -38,20 +39,23 @@ def run(options: argparse.Namespace, playbook: str, variables: Mapping[str, Any]
         answers[r"BECOME password.*:\s*$"] = _ask_password()
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as private, Progress() as progress:
         outcomes = Outcomes(progress.update, progress.warn)
-        runner = ansible_runner.run(
-            private_data_dir=private,
-            project_dir=os.getcwd(),  # relative paths and ansible.cfg mean what they do to ansible-playbook
-            playbook=str(_COLLECTION / "playbooks" / playbook),
-            cmdline=shlex.join(arguments),
-            envvars={**_environment(configured), "PATH": _path()},
-            passwords=answers,
-            event_handler=outcomes.handle,
-            suppress_env_files=True,
-            quiet=True,
-        )
-    hosts = outcomes.finish(interrupted=runner.status == "canceled")
+        interruption = Interruption(lambda: outcomes.process)
+        with interruption.awaited():
+            ansible_runner.run(
+                private_data_dir=private,
+                project_dir=os.getcwd(),  # relative paths and ansible.cfg mean what they do to ansible-playbook
+                playbook=str(COLLECTION / "playbooks" / playbook),
+                cmdline=shlex.join(arguments),
+                envvars={**_environment(configured), "PATH": _path()},
+                passwords=answers,
+                event_handler=outcomes.handle,
+                cancel_callback=interruption.is_overdue,
+                suppress_env_files=True,
+                quiet=True,
+            )
+    hosts = outcomes.finish(interruption.happened)
     for host in hosts:
-        if host["error"]:
+        if host["error"] and host["status"] != "interrupted":
             host["findings"] = host.get("findings") or explain_failure(host)
     return hosts
 
@@ -92,7 +96,7 @@ def _environment(configured: dict[str, Any]) -> dict[str, str]:
     others = configured.get("COLLECTIONS_PATHS", ["~/.ansible/collections", "/usr/share/ansible/collections"])
     environment = {
         # This copy of the collection comes first: one from Galaxy may be of another version.
-        "ANSIBLE_COLLECTIONS_PATH": os.pathsep.join([str(_COLLECTION.parents[2]), *others]),
+        "ANSIBLE_COLLECTIONS_PATH": os.pathsep.join([str(COLLECTION.parents[2]), *others]),
         # ansible-runner turns host key checking off unless told otherwise.
         "ANSIBLE_HOST_KEY_CHECKING": str(configured.get("HOST_KEY_CHECKING", True)),
         "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "True",
@@ -104,7 +108,7 @@ def _environment(configured: dict[str, Any]) -> dict[str, str]:
         ("INTERPRETER_PYTHON", "ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
     )
     if "ssh_args" not in configured:
-        environment["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=auto -o ControlPersist=10m"  # as in ansible.cfg
+        environment["ANSIBLE_SSH_ARGS"] = _SSH_ARGUMENTS
     return environment | {variable: value for setting, variable, value in defaults if setting not in configured}
 
 
@@ -114,7 +118,7 @@ def _arguments(options: argparse.Namespace, variables: Mapping[str, Any], config
         if "," not in inventory and not Path(inventory).expanduser().exists():
             raise InputError(f"the inventory {inventory} does not exist; give a file, a folder, or hosts as `a,b,`")
     if not inventories and "DEFAULT_HOST_LIST" not in configured:
-        inventories = [_COLLECTION / "inventories/local/hosts.yml"]
+        inventories = [COLLECTION / "inventories/local/hosts.yml"]
     if prompting := next((argument for argument in options.rest if argument in _PROMPTING), None):
         raise InputError(
             f"{prompting} cannot prompt from here; use -K before the --, or Ansible's password-file options"

@@ -16,10 +16,15 @@ class Outcomes:
         self._hosts: dict[str, dict[str, Any]] = {}
         self._errors: list[str] = []
         self._finished = False
+        self._steps: dict[str, str] = {}
+        self._settled: set[str] = set()
+        self._staged: set[tuple[str, str]] = set()  # host and environment
+        self.process: int | None = None
 
     def handle(self, event: dict[str, Any]) -> bool:
         """ansible-runner's event handler. False keeps the event off the disk."""
         kind, data = event["event"], event.get("event_data", {})
+        self.process = self.process or event.get("pid")
         if kind == "playbook_on_stats":
             self._finished = True
         elif kind.startswith("runner_on_") and data.get("host"):
@@ -36,12 +41,31 @@ class Outcomes:
             raise KeyboardInterrupt
         if not self._hosts:
             raise InputError(f"{cause.rstrip('.') or 'no host matches'}; check the inventory, -l and -e")
-        for host in self._hosts.values():
-            if host["status"] == "ok" and not self._finished:
-                host.update(
-                    status="interrupted" if interrupted else "failed", error=f"the run ended early. {cause}".strip()
-                )
+        for name, host in self._hosts.items():
+            if host["status"] == "ok" and not self._finished and name not in self._settled:
+                why = "interrupted" if interrupted else f"the run ended early ({cause or 'Ansible was killed'})"
+                host.update(status="interrupted" if interrupted else "failed", error=f"{why} {self._standing(host)}")
         return [self._hosts[name] for name in sorted(self._hosts)]
+
+    def _standing(self, host: dict[str, Any]) -> str:
+        states = dict.fromkeys(host.get("stacks", ()), "is as it was")
+        for name, environment in host["environments"].items():
+            if (host["name"], name) in self._staged:
+                states[name] = "has a new generation that becomes live only if it is verified"
+            elif environment["changed"]:
+                states[name] = "is built and live"
+        told = "".join(f"; {name} {state}" for name, state in states.items())
+        return f"{self._steps.get(host['name'], 'before its first step')}{told}. Run again to go on"
+
+    def _follow(self, name: str, kind: str, step: str, result: dict[str, Any]) -> None:
+        running = f"during `{step}`, which the host may still finish"
+        self._steps[name] = running if kind == "start" else f"after `{step}`"
+        if result.get("settled"):
+            self._settled.add(name)
+        if result.get("staged"):
+            self._staged.add((name, result["name"]))
+        elif kind == "ok":
+            self._staged -= {(name, report["name"]) for report in result.get("verification", ())}
 
     def _task_event(self, kind: str, data: dict[str, Any]) -> None:
         name, result = data["host"], data.get("res") or {}
@@ -57,8 +81,11 @@ class Outcomes:
         }
         host = self._hosts.setdefault(name, blank)
         action = str(data.get("task_action"))
+        step = data["task"].rpartition(" : ")[2]
+        if action.startswith(_COLLECTION):
+            self._follow(name, kind, step, result)
         if kind == "start" and action.startswith(_COLLECTION):
-            self._progress(name, data["task"].rpartition(" : ")[2])
+            self._progress(name, step)
         elif kind in ("ok", "failed"):
             _record(host, action.removeprefix(_COLLECTION), result)
         if kind in ("failed", "unreachable") and not data.get("ignore_errors"):

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from ansible_collections.gpufleet.stack.plugins.module_utils import conda_prefix
 from ansible_collections.gpufleet.stack.plugins.module_utils.system import read, write
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import COLLECTION
 from packaging.requirements import Requirement
 
-_COLLECTION = catalogue.DATA.parents[2]
 _PARTS = ("plugins", "roles", "playbooks", "meta", "inventories/local")
 _INSTALL = """#!/bin/sh
 # Install gpufleet into a new folder, with no network: sh install.sh FOLDER
@@ -62,9 +61,9 @@ def files(packing: Path) -> dict[str, Path]:
         **_tree("lib/gpufleet", Path(__file__).parent),
     }
     home = "lib/ansible_collections/gpufleet/stack"
-    found |= {f"{home}/{name}": _COLLECTION / name for name in ("galaxy.yml", "requirements.txt")}
+    found |= {f"{home}/{name}": COLLECTION / name for name in ("galaxy.yml", "requirements.txt")}
     for part in _PARTS:
-        found |= _tree(f"{home}/{part}", _COLLECTION / part)
+        found |= _tree(f"{home}/{part}", COLLECTION / part)
     return {f"controller/{name}": path for name, path in found.items()}
 
 

@@ -39,6 +39,7 @@
       gpufleet.stack.cuda_wheel:
         prebuilt: "{{ apex_build_prebuilt }}"
         compile: false
+        in_place: false
       register: __apex_build_found
 
     - name: Provide torch's toolkit
@@ -66,3 +67,18 @@
         size_gib: 0
       become: true
       when: apex_build_swap_gib | int > 0 and __gpufleet_packing is not defined
+
+- name: Note the environment
+  ansible.builtin.set_fact:
+    __apex_build_outdated: "{{ apex_build_stack }}"
+  when: __apex_build_found.needs_generation
+
+- name: Build a generation for it, since jobs may use the Apex that it replaces
+  ansible.builtin.include_role:
+    name: gpufleet.stack.conda_env
+    tasks_from: environment.yml
+  vars:
+    __conda_env_name: "{{ __apex_build_outdated }}"
+    __conda_env_plan: "{{ gpufleet_plan.stacks[__apex_build_outdated] }}"
+    __conda_env_renew: apex
+  when: __apex_build_found.needs_generation and __conda_env_renew is not defined

@@ -29,6 +29,7 @@
     dockerfile: "{{ __conda_env_locked.export.text }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
     stage: true
+    renew: "{{ __conda_env_renew is defined }}"
   environment: "{{ gpufleet_install_environment | default({}) }}"
   register: __conda_env_built
 
@@ -55,3 +56,11 @@
   when:
     - gpufleet_group is defined or gpufleet_modulefiles is defined or __conda_env_jupyter
     - __gpufleet_packing is not defined
+
+- name: Build a generation for a changed extension, since jobs may use the old one
+  ansible.builtin.include_tasks: environment.yml
+  vars:
+    __conda_env_renew: extension
+  when:
+    - __conda_env_outdated is defined and __conda_env_renew is not defined
+    - __conda_env_outdated == __conda_env_built.generation

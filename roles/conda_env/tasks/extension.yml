@@ -19,6 +19,7 @@
       gpufleet.stack.cuda_wheel:
         prebuilt: "{{ gpufleet_prebuilt[__conda_env_build.name] | default([]) }}"
         compile: false
+        in_place: false
       register: __conda_env_found
 
     - name: Provide torch's toolkit
@@ -34,3 +35,8 @@
       gpufleet.stack.cuda_wheel:
         compile: true
       when: __conda_env_found.needs_compile
+
+- name: Note that the live generation has another build of it
+  ansible.builtin.set_fact:
+    __conda_env_outdated: "{{ __conda_env_built.generation }}"
+  when: __conda_env_found.needs_generation

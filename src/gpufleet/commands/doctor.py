@@ -22,7 +22,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import pars
 
 from .. import arguments, described, output
 
-_THIS_MACHINE = catalogue.DATA.parents[2] / "inventories/local/hosts.yml"
+_THIS_MACHINE = catalogue.COLLECTION / "inventories/local/hosts.yml"
 _FOR_MACHINES = ("local", "python", "inventory", "limit", "extra_vars", "rest")
 _FOR_LOGS = ("gpu", "facts", "driver", "os", "machine", "source", "stack", "pin")
 _PATIENCE = 2  # seconds

@@ -1,0 +1,1 @@
+"""The seeded fault run. docs/testing.md describes it."""
