@@ -6,17 +6,20 @@ SOURCES = pypi,pytorch
 # The slow scenarios; `make test-slow SCENARIOS=driver` runs one.
 SCENARIOS = sources kernels driver stacks extras images doctor offline
 
+# The fault run; the whole one is `make faults FAULTS=216`.
+FAULTS = 12
+
 # With SHELL set, make hands each command to it, so that this PATH applies.
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up test lint unit scenario test-slow bench dist
+.PHONY: up test lint unit faults scenario test-slow bench dist
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
 		$(if $(PREFIX),-e '{gpufleet_prefix: "$(PREFIX)"}') -e 'gpufleet_sources=$(SOURCES)' -e gpu_verify_reuse=false
 
-test: lint unit scenario
+test: lint unit faults scenario
 
 lint: .venv/.dev
 	ruff check .
@@ -27,6 +30,10 @@ lint: .venv/.dev
 unit: .venv/.dev
 	tools/test_browser.sh
 	pytest --numprocesses=2
+
+faults: .venv/.dev
+	tools/test_hosts.sh
+	cd tests && python -m faults $(FAULTS)
 
 scenario: .venv/.dev
 	tools/test_hosts.sh

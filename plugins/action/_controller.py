@@ -107,7 +107,8 @@ class ControllerAction(ActionBase):
     def locker(self, folder: str | Path | None = None, check_mode: bool | None = None) -> Locker:
         from ..plugin_utils.locking import Locker  # its libraries may be missing
 
-        return Locker(self.store(folder), self.network, self._task.check_mode if check_mode is None else check_mode)
+        check_mode = self._task.check_mode if check_mode is None else check_mode
+        return Locker(self.store(folder), self.network, check_mode, bool(self.setting("__gpufleet_upgrade")))
 
     def locker_of(self, stack: Values, check_mode: bool | None = None) -> Locker:
         """That of the folder in which a plan has its lock."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ class Locker:
     store: LockStore
     network: Network = field(default_factory=Network)
     check_mode: bool = False
+    refresh: bool = False  # ask the indexes again, whatever uv remembers of them
 
     @property
     def sources(self) -> dict[str, Any]:
@@ -52,7 +54,8 @@ class Locker:
 
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
         pytorch = self.network.mirrors("pytorch")[: None if request["torch_variant"] else 1]
-        wheels = _from_first(resolve_wheels.resolve, request, product(self.network.mirrors("pypi"), pytorch))
+        resolve = partial(resolve_wheels.resolve, refresh=self.refresh)
+        wheels = _from_first(resolve, request, product(self.network.mirrors("pypi"), pytorch))
         return {"request": request, "conda": self._conda(request), **wheels}
 
     def _conda(self, request: Mapping[str, Any]) -> dict[str, Any]:

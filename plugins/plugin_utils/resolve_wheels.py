@@ -28,20 +28,24 @@ _TOOLS = ("packaging", "pip", "setuptools", "wheel")
 _OLD_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
-def resolve(request: Mapping[str, Any], pypi_index: str | None, pytorch_index: str) -> dict[str, Any]:
+def resolve(
+    request: Mapping[str, Any], pypi_index: str | None, pytorch_index: str, refresh: bool = False
+) -> dict[str, Any]:
     """The lock's `wheels` and `git`. No address of an index is kept, so any mirror can serve the lock."""
-    packages = _compile(request, pypi_index, pytorch_index)
+    packages = _compile(request, pypi_index, pytorch_index, refresh)
     git = next(({**request["git"], "commit": row["vcs"]["commit-id"]} for row in packages if "vcs" in row), None)
     return {"wheels": [_row(package, request) for package in packages if "vcs" not in package], "git": git}
 
 
-def _compile(request: Mapping[str, Any], pypi_index: str | None, pytorch_index: str) -> list[dict[str, Any]]:
+def _compile(
+    request: Mapping[str, Any], pypi_index: str | None, pytorch_index: str, refresh: bool
+) -> list[dict[str, Any]]:
     requirements = [*request["requirements"], *request["build_requirements"], *_TOOLS]
     source_builds = list(request["source_builds"])
     if git := request["git"]:
         requirements.append(f"{git['package']} @ git+{git['url']}@{git['commit']}")
         source_builds.append(git["package"])
-    command = [f"--no-binary={name}" for name in source_builds]
+    command = [f"--no-binary={name}" for name in source_builds] + ["--refresh"] * refresh
     if request["as_of"]:
         # An exact pin needs no cut-off, and PyTorch's index gives no upload dates.
         exact = {Requirement(item).name for item in request["requirements"] if "==" in item}

@@ -3,6 +3,7 @@ the files of a clean one.
 """
 
 import argparse
+import contextlib
 import itertools
 import os
 import random
@@ -25,8 +26,8 @@ PHASES = {
     "probe": ("Probe the host", 0.6),
     "lock": ("Lock pytorch", 0.6),
     "download": ("Build pytorch", 1.5),
-    "conda": ("Build pytorch", 1.0),
-    "wheels": ("Build pytorch", 0.6),
+    "conda": ("Build pytorch", 0.5),
+    "wheels": ("Build pytorch", 0.4),
     "verify": ("Verify the new generation", 0.8),
     "record": ("Verify the environments", 0.8),
 }
@@ -46,12 +47,12 @@ def schedule(seed):
     return ((number, fault, next(phases[fault])) for number, fault in enumerate(itertools.cycle(FAULTS)))
 
 
-def strike(host, run, fault, phase, rng):
+def strike(host, run, inside, fault, phase, rng):
     """Wait for the phase and do the damage. Whether the run was still under way."""
-    task, longest = PHASES[phase]
-    while task not in run.log.read_text() and run.process.poll() is None:
-        time.sleep(0.01)
-    inside = host.inside("strike", phase, rng.uniform(0, longest), fault, rng.choice([0, 0, 1 << 16, 1 << 22, 1 << 25]))
+    while PHASES[phase][0] not in run.log.read_text() and run.process.poll() is None:
+        time.sleep(0.02)
+    with contextlib.suppress(BrokenPipeError):
+        os.write(inside.stdin.fileno(), b".")
     while inside.poll() is None and run.process.poll() is None:
         time.sleep(0.01)
     under_way = run.process.poll() is None
@@ -71,14 +72,17 @@ def one_round(host, clean, fault, phase, rng):
     """Whether the fault struck, and whether that run succeeded all the same."""
     first = phase != "verify" and rng.random() < 0.1
     host.forget(phase == "download" or rng.random() < 0.3, phase == "lock", first)
-    before = host.describe()
+    before = None if first else clean[host.torch]
     torch, other, *_ = rng.sample([each for each in web.PLANS if not before or each != before["torch"]], 2)
     how = rng.choice(["controller", "direct"]), fault != "SSH cut" or rng.random() < 0.5
     if fault in OF_THE_SERVER:
         web.Unreliable.trouble[host.name] = (fault, phase == "download", rng.choice([1, 3, 12, 40]))
+    else:
+        room = rng.choice([0, 0, 1 << 16, 1 << 22, 1 << 25])
+        inside = host.inside("strike", phase, rng.uniform(0, PHASES[phase][1]), fault, room)
     runs = [Run(host, torch, *how)]
     try:
-        struck = fault in OF_THE_SERVER or strike(host, runs[0], fault, phase, rng)
+        struck = fault in OF_THE_SERVER or strike(host, runs[0], inside, fault, phase, rng)
         if fault == "two runs":
             other = rng.choice([torch, other])
             runs.append(Run(host, other, *how))
@@ -87,17 +91,18 @@ def one_round(host, clean, fault, phase, rng):
         struck &= fault not in OF_THE_SERVER or web.Unreliable.spoilt.pop(host.name, 0) > 0
         if (fault == "SSH cut" and phase in ("conda", "wheels")) or (fault == "two runs" and other == torch):
             assert survived, "the run did not survive"
-        after = host.describe()
+        after = host.describe("-B")  # the disk may be full
         assert after in (before, *clean.values()), f"the live environment is {difference(after, clean)}"
         host.shell("rm -f filler")
         runs.append(Run(host, torch, *how))
         assert runs[-1].succeeded(), "the next run failed"
         assert (after := host.describe()) == clean[torch], f"after the next run it is {difference(after, clean)}"
     except (AssertionError, subprocess.TimeoutExpired) as error:
-        raise AssertionError("\n".join([str(error), *(run.log.read_text()[-2500:] for run in runs)])) from None
+        raise AssertionError("\n".join([str(error), *(run.errors() for run in runs)])) from None
     finally:
         for run in runs:
             run.kill_all()
+    host.torch = torch
     return struck, survived
 
 
@@ -113,6 +118,7 @@ def clean_runs(host):
         run = Run(host, torch, "controller", True)
         assert run.succeeded(), run.log.read_text()
         run.kill_all()
+        host.torch = torch
         yield torch, host.describe()
 
 
@@ -135,9 +141,7 @@ def campaign(hosts, options):
                 next(clean_runs(host))
                 continue
             counts.update(["all", fault, (fault, phase), (fault, survived)] * struck)
-            print(
-                f"{number}: {fault} in {phase}: {'ok' if struck else 'came too late, and is not counted'}", flush=True
-            )
+            print(f"{number}: {fault} in {phase}: {'ok' if struck else 'too late, not counted'}", flush=True)
 
     with ThreadPoolExecutor(len(hosts)) as pool:
         list(pool.map(work, hosts))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -31,6 +32,7 @@ class Run:
         own = {name: str(host.folder / "resolvers") for name in ("UV_CACHE_DIR", "RATTLER_CACHE_DIR")}
         own |= {"ANSIBLE_LOCAL_TEMP": str(host.folder / "tmp"), "GPUFLEET_FAULTS": str(self.log)}
         own |= {"ANSIBLE_PIPELINING": str(pipelining), "PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""}
+        own["ANSIBLE_SHOW_PER_HOST_START"] = "True"
         program = Path(sys.executable).with_name("ansible-playbook")
         with self.log.open("w") as output:
             self.process = subprocess.Popen(
@@ -41,6 +43,10 @@ class Run:
 
     def succeeded(self):
         return self.process.wait(600) == 0
+
+    def errors(self):
+        lines = self.log.read_text().splitlines()
+        return "\n".join([*(line[:600] for line in lines if re.match(r"\[ERROR|\[WARNING|fatal", line)), *lines[-3:]])
 
     def kill_all(self):
         """Ansible's workers and SSH have sessions of their own."""
@@ -55,6 +61,7 @@ class Host:
 
     def __init__(self, name, folder, port):
         self.name, self.container, self.folder = name, f"{LABEL}-{name}", folder / name
+        self.torch = None  # that of its live environment
         disk = ["--opt=type=tmpfs", "--opt=device=tmpfs", "--opt=o=size=1g,uid=1000,gid=1000,mode=755"]
         docker("volume", "create", f"--label={LABEL}", *disk, self.container)
         run = ["run", "--detach", "--init", f"--label={LABEL}", f"--volume={self.container}:/home/lab"]
@@ -89,8 +96,8 @@ class Host:
         command = ["docker", "exec", "-i", f"--user={user}", self.container, "python3", "-c", _INSIDE]
         return subprocess.Popen([*command, *map(str, arguments)], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def describe(self):
-        output = self.inside("describe", user="lab").communicate()[0]
+    def describe(self, *options):
+        output = self.inside("describe", *options, user="lab").communicate()[0]
         assert output, "the live environment does not work"
         return json.loads(output)
 

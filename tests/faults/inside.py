@@ -42,7 +42,10 @@ def kill(find):
 
 def strike(phase, delay, fault, room):
     reached = {"conda": BUILDING.is_symlink, "wheels": (BUILDING / "etc/conda/activate.d/gpufleet.sh").exists}
-    until(reached.get(phase, lambda: True))
+    if phase in reached:
+        until(reached[phase])
+    elif not os.read(0, 1):  # the driver sends a byte when the phase begins
+        sys.exit(3)
     time.sleep(float(delay))
     if fault == "module killed":  # what it has started lives on
         kill(lambda: (row for row in processes("python3") if row[1]))
@@ -57,19 +60,23 @@ def strike(phase, delay, fault, room):
                 os.posix_fallocate(filler.fileno(), size, min(1 << 24, free.f_bavail * free.f_frsize - int(room)))
 
 
-def describe():
+def summed(path, root):
+    """A binary's size, since the prefix is written into it; a text's checksum, without the prefix."""
+    with path.open("rb") as file:
+        start = file.read(1024)
+        return path.stat().st_size if b"\0" in start else zlib.crc32((start + file.read()).replace(bytes(root), b""))
+
+
+def describe(*options):
     """Its torch, once it has done some work, and a checksum of each file."""
     if not os.path.lexists(link := PREFIX / "envs/pytorch"):
         return None
     root, sums = link.resolve(), {}
-    version = subprocess.check_output([link / "bin/python", "-B", "-c", WORK], text=True).strip()
+    version = subprocess.check_output([link / "bin/python", *options, "-c", WORK], text=True).strip()
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if name != "__pycache__"]
         for path in (Path(folder, name) for name in names if name not in OF_THE_BUILD):
-            data = b"" if path.is_symlink() or "conda-meta" in folder else path.read_bytes()
-            holds_path = b"/generations/pytorch/" in data
-            text = data.replace(bytes(root), b"")
-            sums[str(path.relative_to(root))] = len(data) if holds_path and b"\0" in data else zlib.crc32(text)
+            sums[str(path.relative_to(root))] = 0 if path.is_symlink() or "conda-meta" in folder else summed(path, root)
     return {"torch": version, "files": sums}
 
 

@@ -45,7 +45,8 @@ def _channel(folder):
         options = {"platforms": list(map(rattler.Subdir, listings)), "package_format_selection": kind}
         for record in asyncio.run(rattler.solve(["conda-forge"], specs, virtual_packages=system, **options)):
             section = "packages.conda" if record.file_name.endswith(".conda") else "packages"
-            listings[record.subdir][section][record.file_name] = json.loads(record.to_json())
+            row = listings[record.subdir][section][record.file_name] = json.loads(record.to_json())
+            row["depends"] = [each for each in row["depends"] if each != "pip"]  # most of a build's time; PyPI has it
             data = download.fetch(record.url, record.sha256.hex(), CACHE).read_bytes()
             files(folder, {f"{record.subdir}/{record.file_name}": data})
     files(folder, {f"{subdir}/repodata.json": json.dumps(listing) for subdir, listing in listings.items()})

@@ -1,0 +1,81 @@
+"""Ctrl-C, killed runs and runs that cross. `make faults` does the same at random, on hosts behind SSH."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from ansible_collections.gpufleet.stack.plugins.module_utils import verification
+from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
+from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from stand_ins import PYTHON, Fleet, web
+from support import files, serve
+
+KILLED = """import sys
+from pathlib import Path
+from ansible_collections.gpufleet.stack.plugins.module_utils.system import run, turn
+with turn(Path("lock")):
+    run(["sh", "-c", "kill -9 $PPID; until [ -e go ]; do sleep 0.02; done"])"""
+
+
+def wait_for(condition):
+    for _ in range(2400):
+        if condition():
+            return
+        time.sleep(0.05)
+    pytest.fail("it never came to pass")
+
+
+def marked(mark):
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if mark.encode() in path.read_bytes():
+                yield path
+
+
+def test_ctrl_c_ends_every_process_and_says_where_each_host_stands(tmp_path):
+    with serve(web(tmp_path / "web")) as url:
+        stall = {"BEFORE_CONDA": f"[ ! -e {tmp_path}/stall ] || {{ touch {tmp_path}/begun; sleep 600; }}"}
+        fleet = Fleet(tmp_path, url, "ab", gpufleet_gpus=[], gpufleet_install_environment=stall)
+        fleet.run("gpufleet", "apply")
+        files(tmp_path, {"stall": "", "host_vars/a.yml": f"gpufleet_pins: {{torch: 2.5.1, python: '{PYTHON}'}}"})
+        command = [Path(sys.executable).with_name("gpufleet"), "apply", "--json", "-i", fleet.inventory]
+        variables = {**os.environ, "MARK": f"mark of {tmp_path}"}
+        with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+            wait_for((tmp_path / "begun").exists)
+            process.send_signal(signal.SIGINT)
+            a, b = json.loads(process.communicate()[0])["hosts"]
+        assert (process.returncode, a["status"], b["status"]) == (130, "interrupted", "ok")
+        assert "during `Build pytorch`, which the host may still finish; pytorch is as it was" in a["error"]
+        wait_for(lambda: not list(marked(variables["MARK"])))
+        assert fleet.python("a") == "2.6.0"
+        (tmp_path / "stall").unlink()
+        fleet.run("gpufleet", "apply", "-l", "a")
+        assert fleet.python("a") == "2.5.1"
+
+
+def test_a_killed_runs_turn_ends_with_its_last_installer(tmp_path):
+    def free():
+        return subprocess.run(["flock", "--nonblock", "lock", "true"], cwd=tmp_path, check=False).returncode == 0
+
+    assert subprocess.run([sys.executable, "-c", KILLED], cwd=tmp_path, check=False).returncode == -9
+    try:
+        assert not free()
+    finally:
+        (tmp_path / "go").touch()
+    wait_for(free)
+
+
+def test_a_run_does_not_switch_to_what_another_has_staged(tmp_path):
+    store, (own, other) = Store(str(tmp_path)), (tmp_path / "generations/verl" / number for number in "12")
+    for path in (own, other):
+        write_state(path, {})
+        store.stage("verl", path)
+    with pytest.raises(HostError, match="a run with another plan"):
+        verification.Verifier(None, {}, 1, False).promote(store, "verl", str(own))
+    assert store.live("verl") is None
