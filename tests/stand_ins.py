@@ -136,6 +136,9 @@ class Fleet:
         assert (result.returncode == 0) == ok, result.stdout[-4000:] + result.stderr[-4000:]
         return result.stdout + result.stderr
 
+    def json(self, *arguments):
+        return json.JSONDecoder().raw_decode(self.run("gpufleet", *arguments, "--json"))[0]
+
     def python(self, host, code="import torch; print(torch.__version__)"):
         command = [self.folder / "hosts" / host / "envs/pytorch/bin/python", "-c", code]
         return subprocess.check_output(command, env={}, text=True).strip()

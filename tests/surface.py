@@ -3,16 +3,18 @@
 import io
 import json
 import re
+import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import DATA
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import COLLECTION
+from stand_ins import Fleet, web
+from support import serve
 
 from gpufleet import cli, output
 
 PINNED = Path(__file__).parent / "released/surface.txt"
-COLLECTION = DATA.parents[2]
 NOT_PUBLIC = ("install", "lock", "reasons", "environment", "job", "change")  # for the roles, or keyed by data
 COMMANDS = [
     ["plan", "--gpu=P40", "--stack=verl"],
@@ -54,6 +56,10 @@ def surface():
         with redirect_stdout(printed := io.StringIO()):
             cli.main([*arguments, "--json"])
         yield from keys(f"json {arguments[0]}: ", json.loads(printed.getvalue()))
+    with tempfile.TemporaryDirectory() as folder, serve(web(Path(folder, "web"))) as url:
+        fleet = Fleet(Path(folder), url, "a", gpufleet_gpus=[])
+        for command in ("lock", "apply", "status", "verify", "history", "cache"):
+            yield from keys(f"json {command} of a host: ", fleet.json(command))
 
 
 if __name__ == "__main__":

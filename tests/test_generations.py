@@ -23,8 +23,7 @@ def test_a_job_keeps_its_files_through_upgrades_a_rollback_and_a_gc(tmp_path):
         return fleet.play("-e", json.dumps({"gpufleet_pins": {"torch": version, "python": PYTHON}}), ok=ok)
 
     def gpufleet(*arguments):
-        output = fleet.run("gpufleet", *arguments, "--json")
-        return json.JSONDecoder().raw_decode(output)[0]["hosts"][0]
+        return fleet.json(*arguments)["hosts"][0]
 
     with serve(web(tmp_path / "web")) as url:
         fleet = Fleet(

@@ -111,7 +111,7 @@ def test_an_upgrade_is_shown_first_and_moves_only_its_hosts(tmp_path):
         shown = fleet.run("gpufleet", "lock", "--upgrade", "--check")
         assert "a, b:\n  pytorch: numpy 1.0 -> 1.1\nNothing was written" in shown
         assert stored() == before
-        answer = json.JSONDecoder().raw_decode(fleet.run("gpufleet", "lock", "--upgrade", "-l", "a", "--json"))[0]
+        answer = fleet.json("lock", "--upgrade", "-l", "a")
         assert answer["hosts"][0]["changes"] == [{"of": "pytorch", "name": "numpy", "old": "1.0", "new": "1.1"}]
         assert numpy() == ["1.1", "1.0"]
         assert "a: no change\nb:\n  pytorch: numpy 1.0 -> 1.1\nThe locks" in fleet.run("gpufleet", "lock", "--upgrade")

@@ -19,6 +19,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Suppl
 from ansible_collections.gpufleet.stack.plugins.module_utils.wheel_build import Extension
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle, env_files, holding, saved_probe
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
 from support import CATALOGUE, ROOT, files, host, plan
 
@@ -64,6 +65,18 @@ def test_each_stored_format_opens(tmp_path):
     assert toolkits.exports(store, "cuda-12.4")[0]["CUDA_HOME"].endswith("cuda-12.4/cuda")
     assert driver_state.read_record(stored / "root")["branch"] == 470
     assert saved_probe.read("k80", (stored / "facts.json").read_bytes(), CATALOGUE).capabilities == ["3.7"]
+
+
+def test_a_held_plan_and_a_rollback_of_either_release_still_hold(tmp_path):
+    store = LockStore(ROOT / "tests/released/format-1/holding", "node")
+    machine, requests = host("P40", driver="535.183.01"), parse_stacks(["pytorch"], CATALOGUE)
+    found = plan_host(machine, requests, ["pypi"], replace(CATALOGUE, builds=[]), store, pytest.fail)
+    assert found["stacks"]["pytorch"]["lock"]["shape"] == holding.shape(
+        store.held(store.choices("node")["pytorch"]["plan"])
+    )
+    for number, text in enumerate(['{"fingerprint": "f", "generation": "3"}', '{"format": 1, "generation": "3"}']):
+        files(tmp_path, {f"generations/e{number}/.rolled-back": text})
+        assert Store(str(tmp_path)).left(f"e{number}")["generation"] == "3"
 
 
 def test_the_public_surface_only_grows_and_all_of_it_is_pinned():

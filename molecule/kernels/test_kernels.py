@@ -1,5 +1,6 @@
 import difflib
 import hashlib
+import json
 import tarfile
 
 import pytest
@@ -62,6 +63,28 @@ def test_absent_and_then_a_prebuilt_wheel_that_fits():
         warnings += output.stderr
         assert inside(connect("second"), "pytorch", "python -c 'import torch, amp_C; print(1)'") == "1"
     assert warnings.count("is passed over") == 1
+
+
+def test_another_build_of_apex_gets_a_generation_of_its_own_and_a_rollback_holds():
+    def live():
+        return (
+            connect("builder").check_output(f"readlink {PREFIX}/envs/pytorch; ls {SITE} | grep -c amp_C || :").split()
+        )
+
+    other = ["-l", "builder", "-e", json.dumps({"apex_build_extensions": ["cpp_ext"]})]
+    assert gpufleet("apply", *other)["builder"]["status"] == "ok"
+    assert live() == ["../generations/pytorch/2", "0"]
+    assert gpufleet("rollback", "-l", "builder")["builder"]["generations"]["pytorch"][0]["changes"] == [
+        "another build of apex"
+    ]
+    assert "rolled back from this very build of apex" in gpufleet("apply", *other, check=False)["builder"]["error"]
+    assert gpufleet("apply", "-l", "builder")["builder"]["changed"] is False
+    assert live() == ["../generations/pytorch/1", "1"]
+
+
+def test_a_lock_upgrade_with_nothing_new_shows_nothing():
+    hosts = gpufleet("lock", "--upgrade", "--check", "-l", "p40")
+    assert [row for row in hosts["p40"]["changes"] if not row["name"].startswith("conda's")] == []
 
 
 def test_the_builder_compiles_colossalais_fused_optimiser():

@@ -47,6 +47,8 @@ class ControllerAction(ActionBase):
         self.variables = variables = task_vars or {}
         options = self.options()
         try:
+            if isinstance(driver := self._task.args.get("driver"), float) and re.search(r"\.\d$", str(driver)):
+                raise InputError(f"the driver {driver} is a number in YAML, which has dropped its zeros; quote it")
             options |= {key: _without_logins(options[key]) for key in _WITH_URLS if key in options}
             given = {name: options.get(name) or self.setting(f"gpufleet_{name}") for name in network.SETTINGS}
             self.network = network.parse(given, variables.get("inventory_dir"))

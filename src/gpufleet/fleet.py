@@ -107,6 +107,8 @@ def _environment(configured: dict[str, Any]) -> dict[str, str]:
         ("DEFAULT_FORKS", "ANSIBLE_FORKS", "20"),
         ("INTERPRETER_PYTHON", "ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
     )
+    readers = configured.get("INVENTORY_ENABLED", ["host_list", "script", "auto", "yaml", "ini", "toml"])
+    environment["ANSIBLE_INVENTORY_ENABLED"] = ",".join(dict.fromkeys(["gpufleet.stack.marked_text", *readers]))
     if "ssh_args" not in configured:
         environment["ANSIBLE_SSH_ARGS"] = _SSH_ARGUMENTS
     return environment | {variable: value for setting, variable, value in defaults if setting not in configured}

@@ -39,6 +39,8 @@ class Outcomes:
         cause = " ".join(" ".join(self._errors[-1:]).split())
         if not self._hosts and interrupted:
             raise KeyboardInterrupt
+        if "surrogates not allowed" in cause:  # all that Ansible says of a file in another encoding
+            raise InputError(f"a file of variables is not UTF-8; save it as UTF-8. Ansible says: {cause}")
         if not self._hosts:
             raise InputError(f"{cause.rstrip('.') or 'no host matches'}; check the inventory, -l and -e")
         for name, host in self._hosts.items():

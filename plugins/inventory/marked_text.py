@@ -1,0 +1,62 @@
+"""Read inventories that Windows programs have saved."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: marked_text
+short_description: INI and YAML inventories with a byte order mark, or in UTF-16
+version_added: 0.4.0
+description:
+  - Ansible's own readers fail on such a file, or take the mark for part of a name. This gives them its text.
+  - Put it first in C(enable_plugins). The checkout's C(ansible.cfg) and the command C(gpufleet) do so.
+author: [gpufleet maintainers]
+options: {}
+"""
+
+EXAMPLES = """
+# In ansible.cfg:
+# [inventory]
+# enable_plugins = gpufleet.stack.marked_text, host_list, script, auto, yaml, ini, toml
+"""
+
+import codecs
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleParserError
+from ansible.plugins.inventory import BaseInventoryPlugin
+from ansible.plugins.loader import inventory_loader
+
+from ..plugin_utils.errors import InputError
+from ..plugin_utils.user_files import read_text
+
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "gpufleet.stack.marked_text"
+
+    def verify_file(self, path: str) -> bool:
+        if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            return False
+        with open(path, "rb") as file:
+            return file.read(3).startswith(_MARKS)
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        with tempfile.TemporaryDirectory(prefix="gpufleet-") as folder:
+            try:
+                (copy := Path(folder, Path(path).name)).write_text(read_text(Path(path), "inventory"), "utf-8")
+            except InputError as error:
+                raise AnsibleParserError(str(error)) from None
+            readers = (inventory_loader.get(name) for name in ("auto", "yaml", "ini"))
+            *others, last = (reader for reader in readers if reader.verify_file(str(copy)))
+            for reader in others:
+                try:
+                    return reader.parse(inventory, loader, str(copy), cache=cache)  # type: ignore[no-any-return]
+                except AnsibleParserError:
+                    if reader.NAME == "yaml" and copy.suffix:  # without a suffix it may be INI
+                        raise
+            last.parse(inventory, loader, str(copy), cache=cache)
+        return None
