@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,11 @@ CREATE = ("create", "--yes", "--no-rc", "--no-env", "--offline")
 
 def rows_of(conda: Mapping[str, Any] | None) -> list[Mapping[str, Any]]:
     return [conda["installer"], *conda["packages"]] if conda else []
+
+
+def stem(row: Mapping[str, Any]) -> str:
+    """NAME-VERSION-BUILD."""
+    return re.sub(r"^.*/|\.(conda|tar\.bz2)$", "", row["file"])
 
 
 def fetch_all(rows: Sequence[Mapping[str, Any]], mirrors: Sequence[str], cache: Path) -> list[Path]:

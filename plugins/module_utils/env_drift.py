@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from . import container_env, env_converge
+from . import conda_prefix, container_env, env_converge
 from .env_converge import Spec
 from .env_store import LOCK_COPY, WHEEL_RECORDS, installed, read_state, site_packages
 from .system import read
@@ -70,7 +70,7 @@ def of_packages(generation: Path) -> Iterator[tuple[str, str]]:
 
 def locked_conda(generation: Path) -> dict[str, set[str]]:
     rows = (json.loads(read(generation / LOCK_COPY) or "{}").get("conda") or {}).get("packages", ())
-    return _conda_versions(re.sub(r"\.(conda|tar\.bz2)$", "", row["file"]) for row in rows)
+    return _conda_versions(conda_prefix.stem(row) for row in rows)
 
 
 def _eggs_by_hand(generation: Path, python: str) -> list[str]:

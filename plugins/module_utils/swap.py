@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from . import trust
 from .host_probe import free_mib
 from .system import HostError, must, path_with_sbin, read
 
@@ -17,6 +18,7 @@ def add(path: Path, size_mib: int) -> None:
             f"{path.parent} has {free} MiB free, too little for {size_mib} MiB of swap; use less, or another folder"
         )
     path.parent.mkdir(parents=True, exist_ok=True)
+    trust.require(path)  # or another user could put a link in its place
     os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     try:
         # Written out, since swap on a preallocated file fails on some file systems.

@@ -65,7 +65,7 @@ def judge(places: Iterable[Place], targets: Sequence[str], sudoer: str, trusted:
         else:
             continue
         raise HostError(
-            f"root would run what is in {targets[0]}, and {place.path} {problem}; run without root, use a place "
+            f"root would rely on {targets[0]}, and {place.path} {problem}; run without root, use a place "
             f"that only root can write, such as /opt/gpufleet, or list this one in the host's {TRUSTED}"
         )
 

@@ -42,9 +42,13 @@ class Hardware:
     snapshot: Mapping[str, Any] = field(default_factory=dict)  # what `gpufleet status` compares with
 
 
+def _npus(probe: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return [row for row in probe.get("accelerators", ()) if row["vendor"] == "ascend"]
+
+
 def snapshot(probe: Mapping[str, Any]) -> dict[str, Any]:
     gpus = [gpu for gpu in probe["gpus"] if gpu["visible"] and gpu["kernel_driver"] != "vfio-pci"]
-    npus = [row for row in probe.get("accelerators", ()) if row["vendor"] == "ascend"]
+    npus = _npus(probe)
     cards = [
         {"name": card["name"], "model": card.get("pci_id") or card["name"], "bus_id": card["bus_id"]}
         for card in (*gpus, *npus)
@@ -58,7 +62,7 @@ def hardware(probe: Mapping[str, Any], root: Path = Path("/")) -> Hardware:
     working = driver["state"] == "ok"
     gpus = [gpu for gpu in probe["gpus"] if gpu["kernel_driver"] != "vfio-pci" and (gpu["visible"] or not working)]
     pending = bool(driver["installed"] and driver["installed"]["reboot_pending"])
-    npus = [row for row in probe.get("accelerators", ()) if row["vendor"] == "ascend"]
+    npus = _npus(probe)
     if npus and not gpus:
         missing = None if (root / NPU_NODE).exists() else "the host has no Ascend device node; install Huawei's driver"
         return Hardware([], missing, False, [missing, npus], "npu", snapshot(probe))

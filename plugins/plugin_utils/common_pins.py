@@ -11,7 +11,7 @@ from .catalogue import Catalogue
 from .explain import PINNED
 from .host import Host
 from .request import Request
-from .rules import Candidate, Problem
+from .rules import Candidate
 from .versions import number
 
 Choice = tuple[str | None, str, str, str]  # the stack's version, torch, variant, Python
@@ -33,7 +33,7 @@ def find(
         trial = replace(request, extras=sorted({*request.extras, extra}))
         if with_extra := _shared(_choices(host, trial, sources, catalogue) for host in kinds):
             request, shared = trial, with_extra
-    ranked = rules.candidates(_problem(_weakest(list(kinds)), request, sources, catalogue))
+    ranked = rules.candidates(solver.problem_of(_weakest(list(kinds)), request, sources, catalogue))
     best = next(candidate for candidate in ranked if _choice(candidate) in shared)
     version, torch, variant, python = _choice(best)
     request = replace(
@@ -63,11 +63,6 @@ def credit(plan: Mapping[str, Any], asked: Sequence[Request]) -> None:
             reasons[key] = reasons[key].replace(PINNED, "common to the group")
 
 
-def _problem(host: Host, request: Request, sources: Sequence[str], catalogue: Catalogue) -> Problem:
-    advice = drivers.recommend(host, catalogue) if host.gpus and not host.driver else None
-    return Problem(host, request, advice["version"] if advice else host.driver, sources, catalogue)
-
-
 def _choice(candidate: Candidate) -> Choice:
     return candidate.recipe.version, candidate.build.version, candidate.build.variant, candidate.python
 
@@ -75,7 +70,7 @@ def _choice(candidate: Candidate) -> Choice:
 def _choices(host: Host, request: Request, sources: Sequence[str], catalogue: Catalogue) -> set[Choice]:
     if drivers.host_conflicts(host, catalogue):
         return set()
-    return set(map(_choice, solver.valid(_problem(host, request, sources, catalogue))))
+    return set(map(_choice, solver.valid(solver.problem_of(host, request, sources, catalogue))))
 
 
 def _shared(choices: Iterable[set[Choice]]) -> set[Choice]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from ..module_utils import conda_prefix
 from .dockerfile import Dockerfile
 from .locking import Locker
 
@@ -76,9 +77,7 @@ def _conda(name: str, stack: Mapping[str, Any], lock: Mapping[str, Any], sources
     # From 24.1 pip refuses the metadata of omegaconf 2.0.
     old = any(row["name"] == "omegaconf" and row["version"].startswith("2.0.") for row in lock["wheels"])
     packages = [
-        "=".join(Path(row["file"]).name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2))
-        for row in lock["conda"]["packages"]
-        if row["name"] != "pip"
+        "=".join(conda_prefix.stem(row).rsplit("-", 2)) for row in lock["conda"]["packages"] if row["name"] != "pip"
     ]
     wheels = [line for line in _requirements(lock, sources, hashes=False) if not line.startswith("pip==")]
     document = {

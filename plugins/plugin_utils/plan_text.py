@@ -61,11 +61,16 @@ def _lines(plan: Mapping[str, Any]) -> Iterator[str]:
 
 def plans(hosts: Iterable[Mapping[str, Any]]) -> str:
     """A plan that several hosts share is shown once."""
+    planned = (host for host in hosts if "stacks" in host)
+    return by_text(((host["name"], "\n".join(lines({**host, "name": ""}))) for host in planned), "\n\n")
+
+
+def by_text(texts: Iterable[tuple[str, str]], separator: str) -> str:
+    """Each text once, behind the names of the hosts that have it."""
     alike: dict[str, list[str]] = {}
-    for host in hosts:
-        if "stacks" in host:
-            alike.setdefault("\n".join(lines({**host, "name": ""})), []).append(host["name"])
-    return "\n\n".join(some_of(names) + text for text, names in alike.items())
+    for name, text in texts:
+        alike.setdefault(text, []).append(name)
+    return separator.join(some_of(names) + text for text, names in alike.items())
 
 
 def some_of(names: Sequence[str], limit: int = 12) -> str:

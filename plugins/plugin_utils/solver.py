@@ -30,12 +30,10 @@ def solve(
     `keep` may put an earlier plan in place of a stack's, or of its refusal.
     """
     conflicts = drivers.host_conflicts(host, catalogue)
-    advice = drivers.recommend(host, catalogue) if host.gpus and not host.driver and not conflicts else None
-    driver = advice["version"] if advice else host.driver
+    advice = None if conflicts else _advice(host, catalogue)
     stacks = {}
     for request in requests if not conflicts else ():
-        problem = Problem(host, request, driver, sources, catalogue)
-        problem, left_out = _with_optional_extras(problem)
+        problem, left_out = _with_optional_extras(problem_of(host, request, sources, catalogue))
         fresh = _solve_stack(problem, (held or {}).get(request.label))
         if stack := keep(request, fresh and {**fresh, "warnings": [*left_out, *fresh["warnings"]]}):
             stacks[request.label] = stack
@@ -55,6 +53,16 @@ def solve(
         "conflicts": [asdict(conflict) for conflict in conflicts],
         "warnings": list(_warnings(host, catalogue)),
     }
+
+
+def problem_of(host: Host, request: Request, sources: Sequence[str], catalogue: Catalogue) -> Problem:
+    """With the host's driver, or else the recommended one."""
+    advice = _advice(host, catalogue)
+    return Problem(host, request, advice["version"] if advice else host.driver, sources, catalogue)
+
+
+def _advice(host: Host, catalogue: Catalogue) -> dict[str, Any] | None:
+    return drivers.recommend(host, catalogue) if host.gpus and not host.driver else None
 
 
 def _with_optional_extras(problem: Problem) -> tuple[Problem, list[str]]:

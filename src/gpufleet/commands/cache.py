@@ -35,6 +35,8 @@ def run(options: argparse.Namespace) -> int:
 
         given = {name: value for name, value in limits.items() if value is not None}
         hosts = fleet.run(options, "cache.yml", {"__gpufleet_cache": given})
+    elif options.extra_vars:
+        raise InputError("-e is for the hosts' caches; add -i or -l, or name the controller's cache with --dir")
     else:
         folder = (options.dir or Path(DEFAULT_CACHE)).expanduser()
         try:

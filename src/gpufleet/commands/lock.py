@@ -29,7 +29,8 @@ def run(options: argparse.Namespace) -> int:
         made = [draft for host in hosts if (draft := _describe(host, Path(scratch)))]
         differs = any(host.get("changes") for host in hosts)
         if not options.json:
-            print(plan_text.printable(_text(hosts)), flush=True)
+            text = plan_text.by_text(((host["name"], _text(host)) for host in hosts), "\n")
+            print(plan_text.printable(text), flush=True)
         stopped = options.check or output.exit_code(hosts) == output.INTERRUPTED
         written = not stopped and (not (differs and options.upgrade) or _agrees(options))
         if written:
@@ -54,17 +55,12 @@ def _describe(host: dict[str, Any], scratch: Path) -> drafts.Draft | None:
     return draft
 
 
-def _text(hosts: list[dict[str, Any]]) -> str:
-    alike: dict[str, list[str]] = {}
-    for host in hosts:
-        lines = (
-            f"\n  {row['of']}: {row['name']} {row['old'] or 'none'} -> {row['new'] or 'none'}"
-            for row in host.get("changes", ())
-        )
-        alike.setdefault(f" {host['error']}" if host["error"] else "".join(lines) or " no change", []).append(
-            host["name"]
-        )
-    return "\n".join(f"{plan_text.some_of(names)}:{text}" for text, names in alike.items())
+def _text(host: dict[str, Any]) -> str:
+    changes = (
+        f"\n  {row['of']}: {row['name']} {row['old'] or 'none'} -> {row['new'] or 'none'}"
+        for row in host.get("changes", ())
+    )
+    return f": {host['error']}" if host["error"] else f":{''.join(changes) or ' no change'}"
 
 
 def _agrees(options: argparse.Namespace) -> bool:
