@@ -5,16 +5,17 @@ import os
 import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue, env_files, holding, own_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue, drafts, env_files, holding, own_stacks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.wanted import wanted
 from stand_ins import Fleet, publish, web
-from support import CATALOGUE, files, host, serve
+from support import CATALOGUE, ROOT, files, host, serve
 
 VERL = CATALOGUE.stacks["verl"]
 
@@ -116,3 +117,16 @@ def test_an_upgrade_is_shown_first_and_moves_only_its_hosts(tmp_path):
         assert numpy() == ["1.1", "1.0"]
         assert "a: no change\nb:\n  pytorch: numpy 1.0 -> 1.1\nThe locks" in fleet.run("gpufleet", "lock", "--upgrade")
         assert numpy() == ["1.1", "1.1"]
+
+
+def test_the_difference_from_a_folder_of_an_earlier_release(tmp_path):
+    old = shutil.copytree(ROOT / "tests/released/format-1/controller", tmp_path / "old")
+    draft = drafts.stand_in(tmp_path / "scratch", old, "p40", afresh=True)
+    requests = parse_stacks(["pytorch==2.6.0"], CATALOGUE)
+    stack = plan_host(replace(host("P40", driver="535"), name="p40"), requests, ["pypi"], CATALOGUE, draft, bool)
+    earlier = json.loads(next(old.glob("locks/pytorch-*")).read_text())
+    wheels = [row | {"version": "2.6.0"} if row["name"] == "torch" else row for row in earlier["wheels"]]
+    draft.ensure_lock(Path(stack["stacks"]["pytorch"]["lock"]["path"]), lambda: earlier | {"wheels": wheels})
+    holding.remember(draft, "pytorch", stack["stacks"]["pytorch"])
+    changes = drafts.Draft.of(tmp_path / "scratch", "p40").changes(["pytorch"])
+    assert [(row["name"], row["old"], row["new"]) for row in changes] == [("torch", "2.5.1", "2.6.0")]

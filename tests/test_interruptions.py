@@ -2,6 +2,7 @@
 
 import json
 import os
+import py_compile
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils import verification
 from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
 from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
 from stand_ins import PYTHON, Fleet, web
-from support import files, serve
+from support import files, program, serve
 
 KILLED = """import sys
 from pathlib import Path
@@ -79,3 +80,16 @@ def test_a_run_does_not_switch_to_what_another_has_staged(tmp_path):
     with pytest.raises(HostError, match="a run with another plan"):
         verification.Verifier(None, {}, 1, False).promote(store, "verl", str(own))
     assert store.live("verl") is None
+
+
+def test_bytecode_that_a_full_disk_has_cut_off_does_not_fail_every_later_run(tmp_path):
+    store, module = Store(str(tmp_path)), f"lib/python{PYTHON}/site-packages/work.py"
+    generation = files(tmp_path / "generations/e/1", {module: "print('gpufleet-check', '{\"ok\": true}')"})
+    program(generation, "bin/python", f'PYTHONPATH={(generation / module).parent} exec {sys.executable} "$@"')
+    files(generation, {"bin/activate": f"PATH={generation}/bin:$PATH"})
+    write_state(generation, {"plan": {"pins": {"python": PYTHON}, "capabilities": []}})
+    store.switch("e", generation)
+    os.truncate(py_compile.compile(generation / module), 30)
+    idle = verification.Hardware([], "the host has no GPU", False, None)
+    verifier = verification.Verifier(idle, {"torch_check.py": "import work"}, 60, False)
+    assert [verifier.environment(store, "e", True)["status"] for _ in range(2)] == ["failed", "not verified on a GPU"]

@@ -1,4 +1,4 @@
-"""Give a new environment the bytecode that others on the host have compiled from the very same files."""
+"""An environment's bytecode: borrow what others have compiled from the very same files, or drop what is suspect."""
 
 from __future__ import annotations
 
@@ -22,6 +22,13 @@ def borrow(store: Store, generation: Path, python: str) -> None:
             elif folder != str(theirs) and ("__pycache__" not in folders or os.path.isdir(f"{own}/__pycache__")):
                 # Never imported, and so nor is what lies below; or borrowed already.
                 folders.clear()
+
+
+def drop(generation: Path) -> None:
+    """On a full disk, Python before 3.12.8 leaves a cut-off file that it then fails to import for good."""
+    for path in generation.glob("lib/python*/**/__pycache__/*.pyc"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def _link(theirs: str, ours: str, file: str) -> None:

@@ -13,15 +13,16 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
-from . import fatbin, trust
+from . import bytecode, fatbin, trust
 from .activation import activated
 from .env_store import OWN_CHECKS, Store, installed, read_state, site_packages
 from .formats import STATE_FORMAT, digest
-from .host_probe import kernel_release
+from .host_probe import free_mib, kernel_release
 from .system import HostError, clean_environment, read, run, write
 
 VERIFIED, NOT_ON_GPU, FAILED = "verified", "not verified on a GPU", "failed"
 _TORCH_CHECK = "torch_check.py"
+_NEARLY_FULL_MIB = 64
 
 DEVICE_NODES = ("dev/nvidiactl", "dev/dxg")
 NPU_NODE = "dev/davinci_manager"
@@ -134,6 +135,8 @@ class Verifier:
         report = replace(self, checks=checks, own=list(own))._verify(
             name, store.link(name), activated(generation, "python"), site, plan
         )
+        if report["status"] == FAILED and (free_mib(generation) < _NEARLY_FULL_MIB or "marshal data" in str(report)):
+            bytecode.drop(generation)
         with suppress(OSError):  # someone who may only read the prefix can still verify it
             _keep_log(report, store.root / "logs" / f"{name}{store.suffix}-verify.log")
             accepted = earlier.get("hardware") if report["status"] == FAILED else self.hardware.snapshot

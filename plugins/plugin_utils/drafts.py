@@ -63,8 +63,7 @@ class Draft:
         before, after = (store.choices(store.host) for store in (self.old, self.new))
         for name in stacks:
             old, new = before.get(name, {}), after[name]
-            # Up to 0.3.0 a host's file named no lock.
-            earlier = _described(self.old, old, old.get("lock", new["lock"])) if old else {}
+            earlier = _described(self.old, old, old.get("lock") or self._lock_by_pins(old, new)) if old else {}
             now = _described(self.new, new, new["lock"])
             known = now if "plan" in old or not old else {k: v for k, v in now.items() if not k.startswith("plan's")}
             yield from _differences(name, earlier, known)
@@ -78,6 +77,12 @@ class Draft:
             if (earlier_file := older.get(part) or next(alike, file)) != file:
                 old_value, new_value = self.old.held(earlier_file), self.new.held(file)
                 yield from _differences(label, _flat(old_value) or {"": "none"}, _flat(new_value))
+
+    def _lock_by_pins(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+        """Up to 0.3.0 a host's file did not name its lock."""
+        start = self.old.lock_path(self.new.held(new["plan"])["stack"], old["pins"], {}).name.rpartition("-")[0]
+        names = [path.name for path in self.old.folder.glob(f"locks/{start}-*.json")]
+        return names[0] if len(names) == 1 else str(new["lock"])
 
 
 def _described(store: LockStore, choice: Mapping[str, Any], lock: str) -> dict[str, str]:
