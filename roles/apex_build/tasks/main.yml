@@ -71,7 +71,8 @@
 - name: Note the environment
   ansible.builtin.set_fact:
     __apex_build_outdated: "{{ apex_build_stack }}"
-  when: __apex_build_found.needs_generation
+  register: __apex_build_noted
+  when: __apex_build_found.needs_generation and __conda_env_renew is not defined
 
 - name: Build a generation for it, since jobs may use the Apex that it replaces
   ansible.builtin.include_role:
@@ -81,4 +82,4 @@
     __conda_env_name: "{{ __apex_build_outdated }}"
     __conda_env_plan: "{{ gpufleet_plan.stacks[__apex_build_outdated] }}"
     __conda_env_renew: apex
-  when: __apex_build_found.needs_generation and __conda_env_renew is not defined
+  when: __apex_build_noted is not skipped

@@ -61,6 +61,4 @@
   ansible.builtin.include_tasks: environment.yml
   vars:
     __conda_env_renew: extension
-  when:
-    - __conda_env_outdated is defined and __conda_env_renew is not defined
-    - __conda_env_outdated == __conda_env_built.generation
+  when: __conda_env_outdated is defined and __conda_env_outdated == __conda_env_built.generation

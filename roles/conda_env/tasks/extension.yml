@@ -39,4 +39,4 @@
 - name: Note that the live generation has another build of it
   ansible.builtin.set_fact:
     __conda_env_outdated: "{{ __conda_env_built.generation }}"
-  when: __conda_env_found.needs_generation
+  when: __conda_env_found.needs_generation and __conda_env_renew is not defined
