@@ -131,7 +131,8 @@ def test_a_private_mirror_behind_a_proxy_and_no_login_in_any_output_or_file(tmp_
         fleet = Fleet(
             tmp_path / "lab", "https://admin:s3cret%2Fword@mirror.invalid", "a", **settings, gpufleet_delivery=delivery
         )
-        assert "certificate" in fleet.play("-e", "gpufleet_ca_file=", ok=False).lower()
+        with pytest.raises(HostError, match="CERTIFICATE_VERIFY_FAILED"):
+            download.fetch(f"{mirror}/conda/noarch/repodata.json", "0" * 64, tmp_path / "untrusting")
         output = fleet.play("-vvvv") + fleet.run("gpufleet", "status", "--json")
     assert (fleet.python("a"), "s3cret" in output) == ("2.6.0", False)
     written = (path for folder in (".gpufleet", "cache", "hosts") for path in (fleet.folder / folder).rglob("*"))
