@@ -150,7 +150,8 @@ def test_the_support_matrix_in_the_docs_is_current(run):
 
 
 @pytest.mark.parametrize(
-    ("own", "given"), [("", "-o ControlMaster=auto -o ControlPersist=10m -o ServerAliveInterval=30"), ("ssh_args = -4", None)]
+    ("own", "given"),
+    [("", "-o ControlMaster=auto -o ControlPersist=10m -o ServerAliveInterval=30"), ("ssh_args = -4", None)],
 )
 def test_connections_are_reused_unless_the_user_has_settings(tmp_path, monkeypatch, own, given):
     (tmp_path / "a.cfg").write_text(f"[ssh_connection]\n{own}\n")

@@ -11,8 +11,9 @@ import threading
 from contextlib import suppress
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import access, env_store
+from ansible_collections.gpufleet.stack.plugins.module_utils import access, download, env_store
 from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Lacking, Supply, checked_out
+from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import needs, network
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.fleet_cache import Cache
