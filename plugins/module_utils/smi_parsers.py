@@ -156,7 +156,7 @@ def parse_topology(text: str) -> Reading | None:
         return None
     gpus = []
     for row in rows:
-        if "X" in row and re.fullmatch(r"GPU\d+", row[0]):
+        if "X" in row and re.fullmatch(r"GPU[0-9]{1,9}", row[0]):
             links = {peer: link for peer, link in zip(header, row[1:]) if re.fullmatch(r"NV\d+|[A-Z]{3,4}", link)}
             gpus.append(Gpu(row[0], index=int(row[0][3:]), links=links))
     return Reading(gpus)

@@ -109,9 +109,9 @@ def _from_facts(name: str, facts: Mapping[str, Any]) -> Host:
     ).with_others(facts.get("accelerators", ()))
 
 
-def _dotted(value: str | None, pattern: str = r"\d+(\.\d+)*") -> str | None:
+def _dotted(value: str | None, pattern: str = r"[0-9]{1,9}(\.[0-9]{1,9})*") -> str | None:
     if value is not None and not re.fullmatch(pattern, value):
-        raise ValueError(f"{value!r} is not a version")
+        raise ValueError(f"{value!r:.40} is not a version")
     return value
 
 

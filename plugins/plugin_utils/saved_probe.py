@@ -112,7 +112,7 @@ def _parse_versions(text: str) -> Reading | None:
         return found[1] if found else None
 
     system = value("OS", ".+")
-    libc = value("Libc version", r"glibc-\d+\.\d+")
+    libc = value("Libc version", r"glibc-[0-9]{1,3}\.[0-9]{1,3}")
     reading = Reading(
         driver=value("Nvidia driver version", smi_parsers.VERSION) or module_version(text),
         os=system_name(system) if system else None,
