@@ -111,6 +111,7 @@ def test_an_upgrade_is_shown_first_and_moves_only_its_hosts(tmp_path):
         before = stored()
         shown = fleet.run("gpufleet", "lock", "--upgrade", "--check")
         assert "a, b:\n  pytorch: numpy 1.0 -> 1.1\nNothing was written" in shown
+        assert (shown.count("a: Lock all"), "Build" in shown) == (1, False)
         assert stored() == before
         answer = fleet.json("lock", "--upgrade", "-l", "a")
         assert answer["hosts"][0]["changes"] == [{"of": "pytorch", "name": "numpy", "old": "1.0", "new": "1.1"}]

@@ -47,3 +47,4 @@ def test_the_command_checks_host_keys(tmp_path):
     options = f"-F {WORK}/ssh_config -o UserKnownHostsFile={tmp_path}/none -o StrictHostKeyChecking=ask -S none"
     host = gpufleet("plan", "-l", "a100", "-e", f'{{"ansible_ssh_common_args": "{options}"}}', check=False)["a100"]
     assert (host["status"], "Host key verification failed" in host["error"]) == ("unreachable", True)
+    assert "Connect once with `ssh`" in host["error"]

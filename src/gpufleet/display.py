@@ -39,6 +39,8 @@ class Progress:
         self._live.stop()
 
     def update(self, host: str, step: str) -> None:
+        if host in self._steps and self._steps[host][0] == step:
+            return
         self._steps[host] = (step, time.monotonic())
         if not self._console.is_terminal:
             print(printable(f"{host}: {step}"), file=sys.stderr, flush=True)

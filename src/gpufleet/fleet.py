@@ -30,15 +30,20 @@ _SSH_ARGUMENTS = "-o ControlMaster=auto -o ControlPersist=10m -o ServerAliveInte
 _PROMPTING = ("-k", "--ask-pass", "-J", "--ask-vault-pass", "--ask-vault-password", "-K", "--ask-become-pass", "--step")
 
 
-def run(options: argparse.Namespace, playbook: str, variables: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Each host's outcome, by name. The doctor explains each failure."""
+def run(
+    options: argparse.Namespace, playbook: str, variables: Mapping[str, Any], by_play: bool = False
+) -> list[dict[str, Any]]:
+    """Each host's outcome, by name. The doctor explains each failure.
+
+    `by_play` makes each play one step, for a playbook whose tasks do less than their names say.
+    """
     configured = _configuration()
     arguments = _arguments(options, variables, configured)
     answers = dict(_DECLINED_PROMPTS)
     if options.ask_become_pass:
         answers[r"BECOME password.*:\s*$"] = _ask_password()
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as private, Progress() as progress:
-        outcomes = Outcomes(progress.update, progress.warn)
+        outcomes = Outcomes(progress.update, progress.warn, by_play)
         interruption = Interruption(lambda: outcomes.process)
         with interruption.awaited():
             ansible_runner.run(

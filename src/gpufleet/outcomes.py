@@ -11,8 +11,8 @@ _COLLECTION = "gpufleet.stack."
 
 
 class Outcomes:
-    def __init__(self, progress: Callable[[str, str], None], warn: Callable[[str], None]) -> None:
-        self._progress, self._warn = progress, warn
+    def __init__(self, progress: Callable[[str, str], None], warn: Callable[[str], None], by_play: bool) -> None:
+        self._progress, self._warn, self._by_play = progress, warn, by_play
         self._hosts: dict[str, dict[str, Any]] = {}
         self._errors: list[str] = []
         self._finished = False
@@ -83,7 +83,7 @@ class Outcomes:
         }
         host = self._hosts.setdefault(name, blank)
         action = str(data.get("task_action"))
-        step = data["task"].rpartition(" : ")[2]
+        step = data["play"] if self._by_play else data["task"].rpartition(" : ")[2]
         if action.startswith(_COLLECTION):
             self._follow(name, kind, step, result)
         if kind == "start" and action.startswith(_COLLECTION):
@@ -95,6 +95,8 @@ class Outcomes:
                 invalid = result.get("invalid") or result.get("argument_errors")
                 host["status"] = "invalid" if invalid else "refused" if result.get("refused") else kind
             host["error"] = str(result.get("msg") or f"{data['task']} failed").strip()
+            if "Host key verification failed" in host["error"]:
+                host["error"] += " Connect once with `ssh`, and compare the key that it shows with the host's."
             self._progress(name, host["status"])
 
 

@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as scratch:
         variables = {"__gpufleet_draft": scratch, "__gpufleet_upgrade": options.upgrade}
         for_real = argparse.Namespace(**{**vars(options), "check": False})  # the draft is made in any case
-        hosts = fleet.run(for_real, "lock.yml", {**arguments.request_variables(options), **variables})
+        hosts = fleet.run(for_real, "lock.yml", {**arguments.request_variables(options), **variables}, by_play=True)
         made = [draft for host in hosts if (draft := _describe(host, Path(scratch)))]
         differs = any(host.get("changes") for host in hosts)
         if not options.json:
