@@ -74,6 +74,18 @@ def test_torch_alone_comes_from_pytorchs_index_and_the_lock_names_no_server(sour
     assert "127.0.0.1" not in json.dumps(lock)
 
 
+@pytest.mark.parametrize(
+    ("requirements", "version"),
+    [(["torch==2.1.2"], "69.5"), (["torch==2.2.0"], "84.0"), (["torch==2.1.2", "modern"], "84.0")],
+)
+def test_an_old_torch_gets_a_setuptools_that_it_can_compile_with(sources, tmp_path, requirements, version):
+    for name, release in (("torch", "2.1.2"), ("torch", "2.2.0"), ("setuptools", "69.5"), ("setuptools", "84.0")):
+        publish(tmp_path / "web/simple", name, release)
+    publish(tmp_path / "web/simple", "modern", "1.0", requires=["setuptools>=77"])
+    lock = resolve(sources, requirements=requirements, torch_variant=None)
+    assert {row["name"]: row["version"] for row in lock["wheels"]}["setuptools"] == version
+
+
 def test_a_lock_installs_its_very_files_whatever_was_published_since(sources, tmp_path):
     lock = resolve(sources)
     publish(tmp_path / "web/simple", "sympy", "3.0")

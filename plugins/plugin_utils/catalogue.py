@@ -44,6 +44,7 @@ class Build:
     pythons: Sequence[str]
     sources: Sequence[str]
     requirements: Sequence[str]
+    tools: Mapping[str, str]
     companions: Mapping[str, str]
     unconfirmed: bool
 
@@ -163,6 +164,7 @@ def _builds(torch: dict[str, Any], toolkits: Mapping[str, Toolkit]) -> Iterator[
                     pythons=[f"3.{minor}" for minor in range(first, last + 1)],
                     sources=("pypi", "pytorch") if variant == release[machine]["pypi"] else ("pytorch",),
                     requirements=_value(torch["requirements"], *key),
+                    tools=_value(torch["tools"], *key),
                     companions=release["companions"],
                     unconfirmed=bool(_value(torch["unconfirmed"], *key)),
                 )

@@ -18,6 +18,7 @@ from packaging.utils import parse_wheel_filename
 from uv import find_uv_bin
 
 from ..module_utils.system import redact, run
+from . import catalogue
 from .errors import LockError
 from .versions import number
 
@@ -51,7 +52,19 @@ def _compile(
         exact = {Requirement(item).name for item in request["requirements"] if "==" in item}
         command.append(f"--exclude-newer={request['as_of']}T00:00:00Z")
         command += [f"--exclude-newer-package={name}=false" for name in sorted({*exact, *TORCH_FAMILY})]
-    return _uv(request, _project(requirements, request["torch_variant"], pytorch_index), command, pypi_index)
+
+    def attempt(*more: str) -> list[dict[str, Any]]:
+        project = _project([*requirements, *more], request["torch_variant"], pytorch_index)
+        return _uv(request, project, command, pypi_index)
+
+    builds = catalogue.load().builds
+    limits = next((build.tools for build in builds if f"torch=={build.version}" in requirements), {})
+    try:
+        return attempt(*(name + limit for name, limit in limits.items()))
+    except LockError as error:
+        if not any(name + limit in str(error) for name, limit in limits.items()):
+            raise
+    return attempt()
 
 
 def locate(rows: Sequence[Mapping[str, Any]], request: Mapping[str, Any], index: str) -> dict[str, str]:

@@ -233,6 +233,12 @@ requirements:
   - {torch: <2.3, value: [numpy<2], source: "pytorch/pytorch#107302: built against the NumPy 1 ABI"}
   - {value: [numpy], source: torch.Tensor.numpy}
 
+# The build tools that torch.utils.cpp_extension can use. They hold unless a package needs otherwise, and are no part
+# of a lock's name, so a new row moves no host.
+tools:
+  - {torch: <2.2, value: {setuptools: <70}, source: "the wheels of 1.8.1 to 2.1.2 import pkg_resources.packaging"}
+  - {value: {}, source: "pytorch/pytorch#113023"}
+
 # Builds that people report using but no release matrix lists. Only a pin selects one.
 unconfirmed:
   - {variants: [cu129], torch: ">=2.9", value: true, source: absent from pytorch/pytorch RELEASE.md}
