@@ -3,7 +3,7 @@
 import json
 from shlex import quote
 
-from lab import INVENTORY, PREFIX, as_root, connect, gpufleet, inside, run
+from lab import INVENTORY, PREFIX, WORK, as_root, connect, gpufleet, inside, run
 
 SHARED_PREFIX = "/home/shared/gpufleet"
 NOTE = 'a "b" $(c) {{ d }} 显卡'
@@ -23,6 +23,17 @@ def as_user(user, script):
 def test_the_host_still_has_no_python_of_its_own():
     assert as_root("bare", "command -v python3 python || echo none").strip() == "none"
     assert connect("bare").check_output(f"{SHARED_PREFIX}/python/bin/python -V").startswith("Python 3.12")
+
+
+def test_root_runs_no_python_that_another_user_could_alter():
+    def plan(prefix):
+        root = {"ansible_user": "root", "ansible_ssh_common_args": f"-F {WORK}/ssh_config -S none"}
+        return gpufleet("plan", "-l", "bare", "-e", json.dumps(root | {"gpufleet_prefix": prefix}), check=False)["bare"]
+
+    assert f"root would rely on {SHARED_PREFIX}/python/bin, and " in plan(SHARED_PREFIX)["error"]
+    assert plan("/opt/gpufleet")["status"] == "ok"
+    as_root("bare", f"mkdir -p /etc/gpufleet; echo {SHARED_PREFIX} >/etc/gpufleet/trusted-folders")
+    assert plan(SHARED_PREFIX)["status"] == "ok"
 
 
 def test_a_plan_leaves_an_old_host_alone_and_apply_converges_it():

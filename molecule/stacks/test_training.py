@@ -70,6 +70,17 @@ def test_colossalai_has_its_kernel_for_the_planned_gpu_and_its_booster_trains(ch
     assert falls(details["colossalai-booster"])
 
 
+def test_another_build_of_its_kernel_gets_a_generation_of_its_own():
+    host, folder = connect("a100"), f"{PREFIX}/generations/colossalai"
+    host.check_output(f"""sed -i 's/"key": "/&other-/' {folder}/1/etc/gpufleet/wheels/*.json""")
+    assert gpufleet("apply", "-l", "a100")["a100"]["environments"]["colossalai"]["generation"] == f"{folder}/2"
+    assert host.file(f"{PREFIX}/envs/colossalai").linked_to == f"{folder}/2"
+    assert host.check_output(f"grep -l other- {folder}/*/etc/gpufleet/wheels/*.json | xargs dirname | uniq") == (
+        f"{folder}/1/etc/gpufleet/wheels"
+    )
+    assert gpufleet("apply", "-l", "a100")["a100"]["changed"] is False
+
+
 def test_a_stack_of_ones_own_runs_its_own_check(checks):
     assert checks["bare", "vision"]["vision"] == "one of two boxes is kept"
 
