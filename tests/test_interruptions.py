@@ -39,17 +39,22 @@ def marked(mark):
                 yield path
 
 
-def test_ctrl_c_ends_every_process_and_says_where_each_host_stands(tmp_path):
+@pytest.mark.parametrize(
+    ("start", "stop"),
+    [("--default-signal=INT", signal.SIGINT), ("--ignore-signal=INT", signal.SIGTERM)],
+    ids=["ctrl-c", "kill of a script's background job"],
+)
+def test_a_stop_ends_every_process_and_says_where_each_host_stands(tmp_path, start, stop):
     with serve(web(tmp_path / "web")) as url:
         stall = {"BEFORE_CONDA": f"[ ! -e {tmp_path}/stall ] || {{ touch {tmp_path}/begun; sleep 600; }}"}
         fleet = Fleet(tmp_path, url, "ab", gpufleet_gpus=[], gpufleet_install_environment=stall)
         fleet.run("gpufleet", "apply")
         files(tmp_path, {"stall": "", "host_vars/a.yml": f"gpufleet_pins: {{torch: 2.5.1, python: '{PYTHON}'}}"})
-        command = [Path(sys.executable).with_name("gpufleet"), "apply", "--json", "-i", fleet.inventory]
+        command = ["env", start, Path(sys.executable).with_name("gpufleet"), "apply", "--json", "-i", fleet.inventory]
         variables = {**os.environ, "MARK": f"mark of {tmp_path}"}
         with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
             wait_for((tmp_path / "begun").exists)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
             a, b = json.loads(process.communicate()[0])["hosts"]
         assert (process.returncode, a["status"], b["status"]) == (130, "interrupted", "ok")
         assert "during `Build pytorch`, which the host may still finish; pytorch is as it was" in a["error"]
