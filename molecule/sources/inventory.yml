@@ -12,8 +12,10 @@ lab:
         - {name: fairseq, git: "{{ shared_dir }}/fairseq", commit: release}
     a100:
       replay: a100
+      gpufleet_delivery: direct  # here and below, this spares the test machine two copies of each wheel
       gpufleet_stacks: [verl]
     rtx5090:
       replay: rtx5090
+      gpufleet_delivery: direct
       gpufleet_stacks: [verl, fairseq]
     fresh:
