@@ -1,0 +1,9 @@
+---
+# Released plans that were wrong, and that today's code answers otherwise on purpose. A host that holds such a plan
+# keeps it until `gpufleet lock --upgrade`. An entry that no longer explains a difference fails the test.
+#
+# - requests: a pattern for the request, as the recording writes it, such as "*'verl'*"
+#   hosts: [the names of the hosts in the recording]
+#   paths: [patterns for the values that differ, such as stack.install.lock_request.glibc or "digests.*"]
+#   reason: what was wrong with the released plan
+corrections: []
