@@ -1,6 +1,12 @@
 #!/bin/sh
 # Install what Molecule needs and build the image of the test hosts.
-# GPUFLEET_TEST_IMAGE names a stock Debian or Ubuntu image to start from; without it mmdebstrap makes a Debian 12.
+#
+#   tools/test_hosts.sh         builds gpufleet-test-host. GPUFLEET_TEST_IMAGE names a stock Debian or Ubuntu image to
+#                               start from; without it mmdebstrap makes a Debian 12.
+#   tools/test_hosts.sh NAME    builds gpufleet-test-host:NAME, for a host that has `image: NAME` in its inventory.
+#
+# NAME is debian11, debian12 or debian13, or it has a recipe in the folder of a scenario: NAME.Dockerfile, which gets
+# the Debian 12 host as BASE, or NAME.sh, which gets the tag to make as its argument.
 set -eu
 cd "$(dirname "$0")/.."
 . tools/need.sh
@@ -13,13 +19,50 @@ if ! docker info >/dev/null 2>&1; then
     exit 1
 fi
 
-base=${GPUFLEET_TEST_IMAGE:-gpufleet-base:debian12}
-if [ -z "${GPUFLEET_TEST_IMAGE:-}" ] && ! docker image inspect "$base" >/dev/null 2>&1; then
-    command -v mmdebstrap >/dev/null || need_packages mmdebstrap debian-archive-keyring uidmap
-    archive=$(mktemp --suffix=.tar)
-    trap 'rm -f "$archive"' EXIT
-    mmdebstrap --quiet --variant=minbase bookworm "$archive"
-    docker import "$archive" "$base" >/dev/null
+# build TAG BASE DOCKERFILE
+build() {
+    docker build --quiet --network host --build-arg "BASE=$2" --build-arg http_proxy --build-arg https_proxy \
+        --tag "$1" - <"$3"
+}
+
+# build_debian TAG NAME
+build_debian() {
+    case $2 in
+        debian11) suite=bullseye ;;
+        debian12) suite=bookworm ;;
+        debian13) suite=trixie ;;
+        *) echo "There is no image $2: add molecule/SCENARIO/$2.Dockerfile or $2.sh." >&2; exit 1 ;;
+    esac
+    if ! docker image inspect "gpufleet-base:$2" >/dev/null 2>&1; then
+        command -v mmdebstrap >/dev/null || need_packages mmdebstrap debian-archive-keyring uidmap
+        archive=$(mktemp --suffix=.tar)
+        trap 'rm -f "$archive"' EXIT
+        mmdebstrap --quiet --variant=minbase "$suite" "$archive"
+        docker import "$archive" "gpufleet-base:$2" >/dev/null
+    fi
+    build "$1" "gpufleet-base:$2" molecule/common/Dockerfile
+}
+
+if [ $# = 0 ]; then
+    if [ -n "${GPUFLEET_TEST_IMAGE:-}" ]; then
+        build gpufleet-test-host "$GPUFLEET_TEST_IMAGE" molecule/common/Dockerfile
+    else
+        build_debian gpufleet-test-host debian12
+    fi
+    exit
 fi
-docker build --quiet --network host --build-arg "BASE=$base" --build-arg http_proxy --build-arg https_proxy \
-    --tag gpufleet-test-host - <molecule/common/Dockerfile
+
+tag=gpufleet-test-host:$1
+for recipe in molecule/*/"$1".Dockerfile; do
+    if [ -f "$recipe" ]; then
+        build_debian gpufleet-test-host:debian12 debian12
+        build "$tag" gpufleet-test-host:debian12 "$recipe"
+        exit
+    fi
+done
+for recipe in molecule/*/"$1".sh; do
+    if [ -f "$recipe" ]; then
+        exec sh "$recipe" "$tag"
+    fi
+done
+build_debian "$tag" "$1"

@@ -26,6 +26,13 @@
         creates: "{{ work_dir }}/key"
       run_once: true
 
+    - name: Build the images that hosts name  # noqa: run-once[task]
+      ansible.builtin.command:
+        argv: ["{{ playbook_dir }}/../../tools/test_hosts.sh", "{{ item }}"]
+      loop: "{{ ansible_play_hosts | map('extract', hostvars) | selectattr('image', 'defined') | map(attribute='image') | unique }}"
+      changed_when: true
+      run_once: true
+
     - name: Make the shared folders, which Docker would make as root
       ansible.builtin.file:
         path: "{{ shared_dir }}/{{ item }}"
@@ -37,7 +44,7 @@
       ansible.builtin.command:
         argv: >-
           {{ ['docker', 'run', '--detach', '--init'] + options + (gpu_mounts if replay is defined else [])
-             + docker_options | default([]) + ['gpufleet-test-host'] }}
+             + docker_options | default([]) + ['gpufleet-test-host:' ~ image | default('latest')] }}
       changed_when: true
 
     - name: Find its port
