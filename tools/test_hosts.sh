@@ -6,7 +6,8 @@
 #   tools/test_hosts.sh NAME    builds gpufleet-test-host:NAME, for a host that has `image: NAME` in its inventory.
 #
 # NAME is debian11, debian12 or debian13, or it has a recipe in the folder of a scenario: NAME.Dockerfile, which gets
-# the Debian 12 host as BASE, or NAME.sh, which gets the tag to make as its argument.
+# the Debian 12 host as BASE, or NAME.sh, which gets the tag to make as its argument. NAME-on-debian13 builds
+# NAME.Dockerfile on that release.
 set -eu
 cd "$(dirname "$0")/.."
 . tools/need.sh
@@ -53,10 +54,14 @@ if [ $# = 0 ]; then
 fi
 
 tag=gpufleet-test-host:$1
-for recipe in molecule/*/"$1".Dockerfile; do
+case $1 in
+    *-on-*) release=${1##*-on-} ;;
+    *) release=debian12 ;;
+esac
+for recipe in molecule/*/"${1%-on-*}".Dockerfile; do
     if [ -f "$recipe" ]; then
-        build_debian gpufleet-test-host:debian12 debian12
-        build "$tag" gpufleet-test-host:debian12 "$recipe"
+        build_debian "gpufleet-test-host:$release" "$release"
+        build "$tag" "gpufleet-test-host:$release" "$recipe"
         exit
     fi
 done
