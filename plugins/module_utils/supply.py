@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 from urllib.error import HTTPError
 
-from . import access, archives, download
+from . import access, ambient, archives, download
 from .env_store import host_suffix
 from .system import held, outlive_connection
 
@@ -47,11 +47,11 @@ class Supply:
 
 @contextmanager
 def supplied(module: Any) -> Iterator[Supply]:
-    """The `supply` that the action plugin gave a module, with its network settings in effect."""
+    """The `supply` that the action plugin gave a module, with its variables and network settings in effect."""
     outlive_connection()
     given = json.loads(module.params["supply"] or "{}")
     try:
-        with access.using(given.pop("access", {})):
+        with ambient.chosen(given.pop("environment", {})), access.using(given.pop("access", {})):
             yield Supply(**given)
     except Lacking as waiting:
         module.exit_json(changed=False, **waiting.args[0])
