@@ -15,7 +15,7 @@
         - name: Look for drift
           gpufleet.stack.env_status:
             facts: "{{ __gpu_plan_probe.ansible_facts.gpu_facts }}"
-            plan: "{{ __gpu_plan_chosen.plan | default({}) }}"
+            plan: "{{ __gpu_plan_chosen | default({}) | gpufleet.stack.whole_plan }}"
             scripts: "{{ conda_env_scripts | default({}) }}"
             prefix: "{{ gpufleet_prefix | default(omit) }}"
           when: __gpu_plan_probe.ansible_facts.gpu_facts is defined

@@ -67,7 +67,7 @@ class DeliveringAction(ControllerAction):
     def _deliver(self, module: str, arguments: Values, needs: Sequence[Need]) -> Values:
         way, wanted = self.way, {need.key: need for need in needs}
         mirrors = self._mirrors(arguments.get("sources") or {})
-        supply: Values = {"access": self.network.access, "mirrors": mirrors}
+        supply: Values = {"access": self.network.access, "mirrors": mirrors, "environment": self._installer_variables()}
         detached = bool(self._task.async_val)  # nobody would be there to send it files
         if detached and way == "controller":
             raise InputError("files cannot be delivered to a task with `async`; leave that out")
@@ -107,6 +107,22 @@ class DeliveringAction(ControllerAction):
                     wanted, incoming = {}, {}
                 result = call(incoming)
         return result
+
+    def _installer_variables(self) -> dict[str, str]:
+        """Return gpufleet_install_environment, and over it the `environment` of the task and its play.
+
+        Ansible writes `environment` on a command line, where every user of the host can read it. So the roles do not
+        use it, and these variables travel with the module's arguments.
+        """
+        given = self.setting("gpufleet_install_environment") or {}
+        if not isinstance(given, Mapping):
+            raise InputError("gpufleet_install_environment must be a mapping of names to values")
+        of_task: Values = {}
+        self._compute_environment_string(of_task)
+        variables = {str(name): str(value) for name, value in {**given, **of_task}.items()}
+        if any(not name or "=" in name or "\0" in name + value for name, value in variables.items()):
+            raise InputError("a name in gpufleet_install_environment is empty or holds `=`; write NAME: value")
+        return variables
 
     def _mirrors(self, sources: Mapping[str, str | None]) -> dict[str, list[str]]:
         """A module may be given other sources than the variables name."""

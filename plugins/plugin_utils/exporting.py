@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from ..module_utils import conda_prefix
+from ..module_utils.secret_variables import secrets_among
 from .dockerfile import Dockerfile
 from .locking import Locker
 
@@ -23,7 +24,11 @@ def export(
     lock, _ = locker.stack(stack)
     assert lock is not None
     sources = locker.sources
-    left_out = list(_left_out(kind, stack))
+    secrets = secrets_among(stack["environment"])
+    if kind == "dockerfile" and stack["install"].get("docker"):
+        secrets = {}  # the stack's image is built from this very text, and holds its variables
+    stack = {**stack, "environment": {key: value for key, value in stack["environment"].items() if key not in secrets}}
+    left_out = [*_left_out(kind, stack), *(f"the secret variable {key}" for key in secrets)]
     pins = stack["pins"]
     header = [
         f"{name}, as gpufleet planned it: Python {pins['python']}, torch {pins['torch']}+{pins['variant']}, "

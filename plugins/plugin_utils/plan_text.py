@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from .plan_secrets import shown_variables
+
 
 def hardware(plan: Mapping[str, Any]) -> str:
     """Such as "2 x Tesla P40 (6.1)"."""
@@ -52,7 +54,7 @@ def _lines(plan: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {name}" + (f" ({' '.join(filter(None, about))})" if any(about) else "")
         decisions = {key: value or "unknown" for key, value in {**stack["pins"], **stack["settings"]}.items()}
         yield from (f"    {key:<13}{value:<11} {stack['reasons'][key]}" for key, value in decisions.items())
-        yield from (f"    {key}={value}  {stack['reasons'][key]}" for key, value in stack["environment"].items())
+        yield from (f"    {key}={value}  {stack['reasons'][key]}" for key, value in shown_variables(stack).items())
         if job := stack.get("job"):
             sizes = ", ".join(f"{key}={value}" for key, value in job.items() if not isinstance(value, list))
             yield f"    job: {sizes}  {stack['reasons']['job']}"

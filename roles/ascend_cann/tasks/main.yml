@@ -20,4 +20,3 @@
     sources: "{{ __ascend_cann_planned.sources }}"
     state: "{{ ascend_cann_state }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
-  environment: "{{ gpufleet_install_environment | default({}) }}"

@@ -22,7 +22,6 @@
     plan: "{{ __cuda_toolkit_planned.plan }}"
     state: "{{ cuda_toolkit_state }}"
   become: true
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   when: __cuda_toolkit_planned.plan.source == 'packages'
 
 - name: Converge CUDA {{ __cuda_toolkit_version }}
@@ -32,7 +31,6 @@
     sources: "{{ __cuda_toolkit_planned.sources }}"
     state: "{{ cuda_toolkit_state }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   register: __cuda_toolkit_installed
 
 - name: Move the system's link

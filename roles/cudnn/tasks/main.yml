@@ -23,7 +23,6 @@
     plan: "{{ __cudnn_planned.plan }}"
     state: "{{ cudnn_state }}"
   become: true
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   when: __cudnn_planned.plan.source == 'packages'
 
 - name: Converge cuDNN
@@ -33,7 +32,6 @@
     sources: "{{ __cudnn_planned.sources }}"
     state: "{{ cudnn_state }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   when: __cudnn_planned.plan.source != 'packages'
 
 - name: Report cuDNN

@@ -9,6 +9,7 @@ from typing import Any
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import common_pins, plan_text
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_secrets import without_secrets
 
 from .. import answers, arguments, described, output
 
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
         common_pins.credit(plan, asked)
     able = answers.who_can_run(hosts, [request.label for request in fleet.requests])
     if options.json:
-        output.print_plans(hosts, can_run=able, **({"common": common} if common else {}))
+        output.print_plans(list(map(without_secrets, hosts)), can_run=able, **({"common": common} if common else {}))
     else:
         kinds = described.folded(hosts)
         output.finish(kinds, options, plan_text.plans(kinds), table=len(hosts) > 1)
