@@ -1,6 +1,6 @@
 """Read which GPU architectures a binary holds code for, without a GPU or a toolkit.
 
-The verifier also runs this file inside images, so it imports nothing of gpufleet.
+The verifier also runs this file inside images, so it imports nothing of gpufleet and keeps to Python 3.7.
 """
 
 from __future__ import annotations
@@ -60,7 +60,10 @@ def _fatbin_section(data: mmap.mmap) -> tuple[int, int]:
 
 def _units(data: mmap.mmap, position: int, end: int, wanted: int) -> Iterator[set[int]]:
     """For each compiled source file, the architectures of its code of one kind."""
-    while (position := data.find(_MAGIC, position, end)) >= 0:
+    while position < end:
+        position = data.find(_MAGIC, position, end)
+        if position < 0:
+            return
         _, _, header, size = _CONTAINER.unpack_from(data, position)
         entry = position + max(header, _CONTAINER.size)
         position = entry + size
@@ -71,22 +74,22 @@ def _units(data: mmap.mmap, position: int, end: int, wanted: int) -> Iterator[se
                 found.add(sm)
             entry += max(header + size, _ENTRY.size)
         yield found
-        if position >= end:
-            return
 
 
 def binaries(site: Path, patterns: str, capabilities: Sequence[str]) -> dict[str, Any]:
     """Whether each matching library with GPU code has some for every capability. It needs no GPU."""
     paths = [path for pattern in patterns.split() for path in sorted(site.glob(pattern))]
     try:
-        held = {path.name: found for path in paths if (found := architectures(str(path)))}
+        every = {path.name: architectures(str(path)) for path in paths}
     except (OSError, ValueError) as error:
         return _verdict(False, str(error))
+    held = {name: found for name, found in every.items() if found}
     if not held:
         return _verdict(False, f"no GPU code in {patterns.split()[0]}; this is a CPU build or a damaged one")
     listings = {name: f"{name} holds {' '.join(f'sm_{sm}' for sm in found)}" for name, found in held.items()}
     for name, found in held.items():
-        if lacking := [cc for cc in capabilities if not any(runs_on(sm, cc) for sm in found)]:
+        lacking = [cc for cc in capabilities if not any(runs_on(sm, cc) for sm in found)]
+        if lacking:
             return _verdict(False, f"{listings[name]}, none of which runs on {' or '.join(lacking)}")
     return _verdict(True, f"{'; '.join(listings.values())}, with code that runs on {' and '.join(capabilities)}")
 
