@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
+from . import gpu_usage
 from .activation import activated
 from .system import HostError, clean_environment, run
 from .verification import FAILED, NOT_ON_GPU, VERIFIED
@@ -43,7 +44,7 @@ def rounds(count: int) -> Iterator[list[tuple[int, int]]]:
 class Collective:
     """Every host of the group builds the same one, and starts it at the same time."""
 
-    python: Sequence[str | Path]
+    python: Sequence[str | Path]  # it sees just the cards of this host's ranks, if others are busy
     program: str
     host: str
     ranks: Sequence[Rank]
@@ -84,8 +85,11 @@ class Collective:
             return list(pool.map(lambda job: (job[0], *self._worker(*job)), work))
 
     def _worker(self, group: tuple[int, ...], port: int, rank: int) -> tuple[float, str | None]:
+        device = self.ranks[rank].device
+        if device != "cpu":  # CUDA numbers the cards that it sees from 0
+            device = f"cuda:{sum(other.host == self.host for other in self.ranks[:rank])}"
         arguments = [
-            self.ranks[rank].device,
+            device,
             f"tcp://{self.ranks[group[0]].address}:{port}",
             group.index(rank),
             len(group),
@@ -94,6 +98,15 @@ class Collective:
         if found := re.search(r"^gpufleet-allreduce (\S+)$", result.output, re.MULTILINE):
             return float(json.loads(found[1])), None
         return 0.0, f"no result in {self.timeout:g} s" if result.code is None else result.tail(1)
+
+
+def _cards(report: Mapping[str, Any]) -> list[int]:
+    """Return the indexes of the cards on which a host can take part."""
+    if report["status"] != VERIFIED:
+        return []
+    if report.get("free_gpus") is not None:
+        return list(report["free_gpus"])
+    return list(range(sum(check["name"] == "training" for check in report["checks"])))
 
 
 def run_for_members(
@@ -107,19 +120,20 @@ def run_for_members(
     chosen = {name: own[shared[0]] for name, own in reports.items()}
     # HCCL is not covered: Ascend hosts meet over Gloo.
     on_npu = any(" on npu:" in check["detail"] for report in chosen.values() for check in report["checks"])
-    on_gpu = all(report["status"] == VERIFIED for report in chosen.values()) and not on_npu
+    cards = {name: _cards(report) for name, report in chosen.items()}
+    on_gpu = all(cards.values()) and not on_npu
     ranks = []
     for member in members:
         if not member["address"]:
             raise HostError(f"no address of {member['name']} is known to reach its peers; put them on one subnet")
-        gpus = sum(check["name"] == "training" for check in chosen[member["name"]]["checks"])
-        devices = [f"cuda:{index}" for index in range(gpus)] if on_gpu else ["cpu"]
+        devices = [f"cuda:{index}" for index in cards[member["name"]]] if on_gpu else ["cpu"]
         ranks += [Rank(member["name"], member["address"], device) for device in devices]
     if len(ranks) < 2:
         return None
     path = Path(chosen[host]["path"])
-    report = Collective(
-        activated(path, "python") if path.is_dir() else [path], program, host, ranks, port, timeout
-    ).run()
+    free = chosen[host].get("free_gpus")
+    confining = [] if free is None else gpu_usage.confining(free)
+    python = activated(path, *confining, "python") if path.is_dir() else [*confining, path]
+    report = Collective(python, program, host, ranks, port, timeout).run()
     status = FAILED if not report["ok"] else VERIFIED if on_gpu else NOT_ON_GPU
     return {"scope": "group" if len(members) > 1 else "host", "status": status, **report}

@@ -3,6 +3,7 @@
 cuda-X.Y/cuda      CUDA_HOME: the toolkit itself, or a link to one elsewhere on the host
 cuda-X.Y/tools     a host compiler that this nvcc accepts, git and ninja
 cudnn-V-cudaX      include and lib
+gcc-N/tools        the compiler of torch.compile and Triton, where the host has none that will do
 cann-V             Huawei's CANN, or only the record of one elsewhere on the host
 """
 
@@ -18,7 +19,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, Iterator, Mapping
 
-from . import archives, cann, conda_prefix, room, trust
+from . import archives, cann, compiler, conda_prefix, room, trust
 from .activation import sourcing
 from .download import obtain
 from .env_store import Store
@@ -54,6 +55,12 @@ def is_current(folder: Path, plan: Mapping[str, Any], lock: Mapping[str, Any]) -
     return bool(recorded) and (itself or recorded == fingerprint(plan, lock))
 
 
+def has_gcc(store: Store, name: str) -> bool:
+    """Tell whether this gcc was installed whole and still compiles."""
+    folder = folder_of(store, name)
+    return bool((record_of(folder) or {}).get("fingerprint")) and compiler.works(folder / "tools/bin")
+
+
 def fingerprint(plan: Mapping[str, Any], lock: Mapping[str, Any] | None) -> str:
     return digest([{key: plan.get(key) for key in ("source", "version", "home", "file")}, lock])
 
@@ -83,6 +90,9 @@ def install(store: Store, plan: Mapping[str, Any], lock: Mapping[str, Any], supp
             _install_cudnn(folder, plan, parts)
         elif plan["name"].startswith("cann"):
             record["exports"] = cann.exports(Path(plan["home"]) if plan["home"] else cann.install(folder, parts))
+        elif plan["name"].startswith("gcc"):
+            if not compiler.works(folder / "tools/bin"):
+                raise HostError(f"conda-forge's gcc {plan['version']} does not compile here; install gcc and g++")
         else:
             _install_toolkit(folder, plan, parts)
         trust.seal(folder)

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import inspect
 import json
+import os
 import re
 import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
-from . import bytecode, fatbin, trust
+from . import bytecode, compiler, fatbin, gpu_usage, trust
 from .activation import activated
 from .env_store import OWN_CHECKS, Store, installed, read_state, site_packages
 from .formats import STATE_FORMAT, digest
+from .gpu_usage import Card
 from .host_probe import free_mib, kernel_release
 from .system import HostError, clean_environment, read, run, write
 
 VERIFIED, NOT_ON_GPU, FAILED = "verified", "not verified on a GPU", "failed"
 _TORCH_CHECK = "torch_check.py"
 _NEARLY_FULL_MIB = 64
+_SMI_TIMEOUT = 30
 
 DEVICE_NODES = ("dev/nvidiactl", "dev/dxg")
 NPU_NODE = "dev/davinci_manager"
@@ -82,6 +85,20 @@ def hardware(probe: Mapping[str, Any], root: Path = Path("/")) -> Hardware:
 
 
 @dataclass(frozen=True)
+class _Subject:
+    """The environment or interpreter under test."""
+
+    name: str
+    path: Path
+    plan: Mapping[str, Any]
+    site: Path | None  # None: its files are in an image
+    enter: Sequence[str | Path] = ()  # the start of a command that runs inside it
+    python: str = "python"
+    compiles: bool = False  # it was given a compiler, so torch.compile must work
+    scratch: Path | None = None  # where to compile, since /tmp is often small or mounted noexec
+
+
+@dataclass(frozen=True)
 class Verifier:
     hardware: Hardware
     checks: Mapping[str, str]  # file name: source
@@ -89,6 +106,7 @@ class Verifier:
     require_gpu: bool
     train: bool = False
     own: Sequence[str] = ()  # the user's checks, which may be plain scripts that report by their exit status
+    read_cards: Callable[[], Sequence[Card]] = list
 
     def promote(self, store: Store, name: str, expected: str | None = None) -> dict[str, Any]:
         """Verify the staged generation, and switch to it if it passes."""
@@ -100,9 +118,8 @@ class Verifier:
                 )
             report = self.environment(store, name, generation is None, generation)
             if generation and report["status"] == FAILED:
-                report["reason"] = (
-                    f"generation {generation.name} is not switched to, and the live one stays: {report['reason']}"
-                )
+                stays = "the live one stays" if store.live(name) else "nothing is live yet"
+                report["reason"] = f"generation {generation.name} is not switched to, and {stays}: {report['reason']}"
             elif generation:
                 store.switch(name, generation)
         return report
@@ -119,10 +136,13 @@ class Verifier:
         checks = {**self.checks, **own}
         packages = installed(generation, plan["pins"]["python"])
         machine = [self.hardware.identity, self.hardware.snapshot]
-        key = digest([str(generation), plan, packages, machine, checks, self.require_gpu, self.train])
+        compiles = compiler.is_provided(generation)
+        key = digest([str(generation), plan, packages, machine, checks, self.require_gpu, self.train, compiles])
         earlier = record_of(store, name)
-        if reuse and earlier.get("key") == key and earlier["report"]["status"] != FAILED:
-            return {**earlier["report"], "reused": True}
+        passed = earlier.get("key") == key and earlier["report"]["status"] != FAILED
+        cards = self._cards(plan)
+        if reuse and passed and not _any_free(cards, earlier.get("waiting", ())):
+            return _reused(earlier["report"], cards)
         docker = plan.get("docker") or {}
         site = None if docker else site_packages(generation, plan["pins"]["python"])
         if "image" in docker:  # someone else chose its versions
@@ -132,17 +152,20 @@ class Verifier:
                 "binaries": plan["binaries"][:1],
                 "settings": {**plan["settings"], "kernels": "first_use"},
             }
-        report = replace(self, checks=checks, own=list(own))._verify(
-            name, store.link(name), activated(generation, "python"), site, plan
-        )
+        subject = _Subject(name, store.link(name), plan, site, activated(generation), "python", compiles, store.cache)
+        report, busy = replace(self, checks=checks, own=list(own))._verify(subject, cards)
         if report["status"] == FAILED and (free_mib(generation) < _NEARLY_FULL_MIB or "marshal data" in str(report)):
             bytecode.drop(generation)
         with suppress(OSError):  # someone who may only read the prefix can still verify it
             _keep_log(report, store.root / "logs" / f"{name}{store.suffix}-verify.log")
             accepted = earlier.get("hardware") if report["status"] == FAILED else self.hardware.snapshot
-            record = {"key": key, "generation": generation.name, "hardware": accepted, "report": report}
-            if not (staged and report["status"] == FAILED):  # the record is of the live one
-                write(_record_path(store, name), json.dumps({"format": STATE_FORMAT, **record}, indent=1) + "\n")
+            waiting = [index for index in busy if not passed or index in earlier.get("waiting", ())]
+            record = {"key": key, "generation": generation.name, "hardware": accepted, "waiting": waiting}
+            not_live = staged and report["status"] == FAILED
+            knows_less = passed and earlier["report"]["status"] == VERIFIED and report["status"] == NOT_ON_GPU
+            if not (not_live or knows_less):
+                text = json.dumps({"format": STATE_FORMAT, **record, "report": report}, indent=1)
+                write(_record_path(store, name), text + "\n")
         return _shortened(report)
 
     def interpreter(self, python: str) -> dict[str, Any]:
@@ -163,28 +186,68 @@ class Verifier:
             "capabilities": [],
             "binaries": [fatbin.TORCH_BINARIES],
         }
-        return _shortened(self._verify(python, Path(python), [python], Path(found.tail(1)).parent.parent, plan))
+        subject = _Subject(python, Path(python), plan, Path(found.tail(1)).parent.parent, python=python)
+        return _shortened(self._verify(subject, self._cards(plan))[0])
 
-    def _verify(
-        self, name: str, path: Path, python: Sequence[str | Path], site: Path | None, plan: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        on_npu = self.hardware.device == "npu"
-        cpu_only = "torch_npu" not in plan["pins"] if on_npu and plan["pins"] else plan["pins"].get("variant") == "cpu"
-        obstacle = self.hardware.obstacle or ("the plan has a CPU build of torch" if cpu_only else None)
+    def _is_cpu_only(self, plan: Mapping[str, Any]) -> bool:
+        if self.hardware.device == "npu" and plan["pins"]:
+            return "torch_npu" not in plan["pins"]
+        return bool(plan["pins"].get("variant") == "cpu")
+
+    def _cards(self, plan: Mapping[str, Any]) -> list[Card]:
+        """Read the NVIDIA cards that this environment's jobs would see, as they are now."""
+        if self.hardware.obstacle or self.hardware.device != "cuda" or self._is_cpu_only(plan):
+            return []
+        variables = {**os.environ, **plan.get("environment", {})}
+        return gpu_usage.allowed(self.read_cards(), variables.get("CUDA_VISIBLE_DEVICES"))
+
+    def _verify(self, subject: _Subject, cards: Sequence[Card]) -> tuple[dict[str, Any], list[int]]:
+        """Return the report, and the indexes of the cards that were left alone."""
+        report = self._verify_on(subject, cards)
+        if report["status"] == FAILED and any(not card.busy for card in cards):
+            now = self._cards(subject.plan)
+            if set(_busy(now)) - set(_busy(cards)):  # a job has taken a card since it was found free
+                return self._verify_on(subject, now), _busy(now)
+        return report, _busy(cards)
+
+    def _verify_on(self, subject: _Subject, cards: Sequence[Card]) -> dict[str, Any]:
+        plan, cpu_only = subject.plan, self._is_cpu_only(subject.plan)
+        free = [card for card in cards if not card.busy]
+        left_alone = [f"GPU {card.index} is busy ({card.busy})" for card in cards if card.busy]
+        obstacle = self.hardware.obstacle
+        if cpu_only and not obstacle:
+            obstacle = "the plan has a CPU build of torch"
+        elif left_alone and not free:
+            obstacle = f"{'; '.join(left_alone)}; a later run verifies there"
         # A card that was put in after the plan was made must be served too.
         capabilities = [] if cpu_only else sorted({*plan["capabilities"], *self.hardware.capabilities})
-        checks = self._binaries(python, site, plan["binaries"], capabilities) if capabilities else []
+        python = [*subject.enter, subject.python]
+        checks = self._binaries(python, subject.site, plan["binaries"], capabilities) if capabilities else []
         if obstacle and (self.require_gpu or (self.hardware.broken and not cpu_only)):
             checks.append(_check("gpu", False, f"no work can run on a GPU: {obstacle}"))
-        device = "cpu" if obstacle else self.hardware.device
-        with tempfile.TemporaryDirectory(prefix="gpufleet-verify-") as folder:
+        if obstacle or left_alone:  # set after entering, since a stack may set the same variable
+            python = [*subject.enter, *gpu_usage.confining([card.index for card in free]), subject.python]
+        not_checked = left_alone if free else []
+        if not subject.compiles and plan["pins"].get("torch", "1.")[:2] != "1.":
+            not_checked.append("torch.compile, since gpufleet has not given this environment a compiler")
+        with tempfile.TemporaryDirectory(prefix="gpufleet-verify-") as folder, _compile_folder(subject) as compile_in:
             for file, source in self.checks.items():
                 write(Path(folder, file), source)
-            write(Path(folder, "plan.json"), json.dumps({**plan, "device": device, "train": self.train}))
+            given = {
+                "device": "cpu" if obstacle else self.hardware.device,
+                "train": self.train,
+                "driver": self.hardware.snapshot.get("driver"),
+                "shared": [f"cuda:{position}" for position, card in enumerate(free) if card.shared],
+                "compile_in": compile_in,
+            }
+            write(Path(folder, "plan.json"), json.dumps({**plan, **given}))
             for script in filter(None, [_TORCH_CHECK, plan.get("check")]):
                 if script == _TORCH_CHECK or checks[-1]["ok"]:  # a stack cannot work on a torch that does not
-                    checks += self._work(python, script, Path(folder), on_gpu=not obstacle)
-        return _report(name, path, checks, obstacle)
+                    made, skipped = self._work(python, script, Path(folder))
+                    checks += made
+                    not_checked += skipped
+        report = _report(subject.name, subject.path, checks, obstacle)
+        return {**report, "not_checked": not_checked, "free_gpus": _free(cards) if _busy(cards) else None}
 
     def _binaries(
         self, python: Sequence[str | Path], site: Path | None, patterns: Sequence[str], capabilities: Sequence[str]
@@ -199,7 +262,8 @@ class Verifier:
         )
         return checks
 
-    def _work(self, python: Sequence[str | Path], script: str, folder: Path, on_gpu: bool) -> list[dict[str, Any]]:
+    def _work(self, python: Sequence[str | Path], script: str, folder: Path) -> tuple[list[dict[str, Any]], list[str]]:
+        """Run a check program. Return its checks, and what it says that it could not check."""
         environment = {
             **clean_environment(),
             "HF_HUB_OFFLINE": "1",
@@ -208,8 +272,6 @@ class Verifier:
             "RAY_USAGE_STATS_ENABLED": "0",
             "WANDB_MODE": "disabled",
         }
-        if not on_gpu:
-            environment["CUDA_VISIBLE_DEVICES"] = ""
         result = run([*python, script], self.timeout, environment, folder)
         checks = [json.loads(line) for line in re.findall(r"^gpufleet-check (\{.*\})$", result.output, re.MULTILINE)]
         if result.code is None:
@@ -221,7 +283,41 @@ class Verifier:
             checks.append(_check(script, False, f"it ended with status {result.code}: {result.tail(5)}"))
         if not checks[-1]["ok"]:
             checks[-1]["output"] = result.output
-        return checks
+        return checks, re.findall(r"^gpufleet-not-checked (.*)$", result.output, re.MULTILINE)
+
+
+@contextmanager
+def _compile_folder(subject: _Subject) -> Iterator[str | None]:
+    if not subject.compiles:
+        yield None
+        return
+    parent = subject.scratch if subject.scratch and os.access(subject.scratch, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="gpufleet-compile-", dir=parent) as folder:
+        yield folder
+
+
+def _busy(cards: Sequence[Card]) -> list[int]:
+    return [card.index for card in cards if card.busy]
+
+
+def _free(cards: Sequence[Card]) -> list[int]:
+    return [card.index for card in cards if not card.busy]
+
+
+def _any_free(cards: Sequence[Card], indexes: Sequence[int]) -> bool:
+    return bool(set(_free(cards)) & set(indexes))
+
+
+def _reused(report: Mapping[str, Any], cards: Sequence[Card]) -> dict[str, Any]:
+    """Return an earlier report with the cards that are free now, which an all-reduce goes by."""
+    confined = _busy(cards) or report.get("free_gpus") is not None
+    return {**report, "reused": True, "free_gpus": _free(cards) if confined else None}
+
+
+def is_due(record: Mapping[str, Any]) -> bool:
+    """Tell whether a card that was too busy for the recorded verification is free now."""
+    waiting = record.get("waiting")
+    return bool(waiting and _any_free(gpu_usage.read_cards(_SMI_TIMEOUT), waiting))
 
 
 def _keep_log(report: dict[str, Any], log: Path) -> None:
@@ -264,6 +360,8 @@ def _report(name: str, path: Path, checks: list[dict[str, Any]], obstacle: str |
         "status": status,
         "reason": "; ".join(failures) or obstacle,
         "checks": checks,
+        "not_checked": [],
+        "free_gpus": None,
         "reused": False,
         "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "throughput": [check.pop("throughput") for check in checks if "throughput" in check],
@@ -277,3 +375,4 @@ def summary(reports: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield from (
             f"  {'ok' if check['ok'] else 'FAILED'} {check['name']}: {check['detail']}" for check in report["checks"]
         )
+        yield from (f"  not checked: {what}" for what in report.get("not_checked", ()))

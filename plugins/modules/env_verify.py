@@ -9,8 +9,11 @@ version_added: 0.1.0
 description:
   - Reads the installed binaries for code that runs on the planned GPUs, which needs no GPU.
   - Then trains a small network on every GPU, and runs the stack's own check. Nothing is downloaded.
-  - Where there is no GPU or no driver the work runs on the processor, and the status is C(not verified on a GPU).
+  - Where there is no GPU or no driver the work runs on the CPU, and the status is C(not verified on a GPU).
     A driver that is there and does not work is a failure.
+  - A card whose memory others have nearly filled, or that is in exclusive use, is left alone. The work runs on the
+    free cards, or else on the CPU, and O(reuse) holds only until a card that was left alone is free.
+  - Runs C(torch.compile) in the environments that M(gpufleet.stack.env_compiler) has prepared.
 author: [gpufleet maintainers]
 options:
   names: {description: Environments that must exist and pass., type: list, elements: str, default: []}
@@ -61,18 +64,25 @@ verification:
       description: C(name), C(ok) and C(detail) of each check; a failed one also has C(output).
       type: list
       elements: dict
+    not_checked: {description: "What could not be checked, each with its reason.", type: list, elements: str}
+    free_gpus:
+      description: The indexes of the cards that work may run on. Null if no card had to be left alone.
+      type: list
+      elements: int
     time: {description: "When it ran, in ISO 8601.", type: str}
     throughput:
-      description: C(device), C(gpu), C(dtype) and C(tflops) of a matrix product on each real GPU.
+      description: C(device), C(gpu), C(dtype) and C(tflops) of a matrix product on each idle GPU.
       type: list
       elements: dict
     reused: {description: Whether this is the record of an earlier run., type: bool}
 summary: {description: The reports as lines of text., returned: always, type: list, elements: str}
 """
 
+from functools import partial
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import gpu_probe
+from ..module_utils import gpu_probe, gpu_usage
 from ..module_utils.env_store import DEFAULT_PREFIX, Store
 from ..module_utils.system import HostError, outlive_connection
 from ..module_utils.verification import FAILED, Verifier, hardware, summary
@@ -100,7 +110,9 @@ def main() -> None:
     params = module.params
     outlive_connection()
     present = hardware(gpu_probe.probe(params["probe_timeout"]))
-    verifier = Verifier(present, params["checks"], params["timeout"], params["require_gpu"], params["train"])
+    read_cards = partial(gpu_usage.read_cards, params["probe_timeout"])
+    options = {name: params[name] for name in ("checks", "timeout", "require_gpu", "train")}
+    verifier = Verifier(present, **options, read_cards=read_cards)
     try:
         if params["python"]:
             reports = [verifier.interpreter(params["python"])]

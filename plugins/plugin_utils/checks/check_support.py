@@ -17,8 +17,11 @@ ON_GPU = DEVICE != "cpu"
 TRAIN: bool = PLAN["train"]
 
 
-def check(name: str, work: Callable[[], str], **more: object) -> None:
-    """Run one check and print its result for the verifier. The first failure ends the program."""
+def check(name: str, work: Callable[[], str | None], **more: object) -> None:
+    """Run one check and print its result for the verifier. The first failure ends the program.
+
+    Work that returns None has found that it does not apply, and has said so with `not_checked`.
+    """
     try:
         ok, detail = True, work()
     except Exception as error:
@@ -27,11 +30,18 @@ def check(name: str, work: Callable[[], str], **more: object) -> None:
             False,
             f"{type(error).__name__}: {str(error).strip().splitlines()[0] if str(error).strip() else ''}",
         )
+    if detail is None:
+        return
     print(
         "\ngpufleet-check " + json.dumps({"name": name, "ok": ok, "detail": detail, **(more if ok else {})}), flush=True
     )
     if not ok:
         sys.exit(1)
+
+
+def not_checked(what: str) -> None:
+    """Tell the verifier of something that cannot be checked here, and why."""
+    print(f"\ngpufleet-not-checked {what}", flush=True)
 
 
 def require(condition: object, message: str) -> None:

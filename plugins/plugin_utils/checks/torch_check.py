@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
+import compile_check
 from check_support import DEVICE, ON_GPU, PLAN, TRAIN, check, device_count, falling, require
 
 STEPS = 40
@@ -27,7 +28,7 @@ def build() -> str:
     return f"torch {version}, CUDA {cuda or 'none'}"
 
 
-def train(device: str, throughput: dict[str, Any]) -> str:
+def train(device: str, throughput: dict[str, Any] | None) -> str:
     """A convolution and a linear layer, so that cuDNN and cuBLAS both work, in the planned dtype."""
     import torch
 
@@ -48,7 +49,8 @@ def train(device: str, throughput: dict[str, Any]) -> str:
     where = "the processor"
     if ON_GPU:
         gpu = getattr(torch, DEVICE).get_device_name(device)
-        throughput.update(device=device, gpu=gpu, dtype=name, tflops=tflops(device, getattr(torch, name)))
+        if throughput is not None:
+            throughput.update(device=device, gpu=gpu, dtype=name, tflops=tflops(device, getattr(torch, name)))
         where = f"{device} ({gpu})"
     return f"{falling(losses, 0.5)} in {STEPS} steps of {name} on {where}"
 
@@ -94,7 +96,12 @@ def attention() -> str:
 if __name__ == "__main__":
     check("torch", build)
     for each in [f"{DEVICE}:{index}" for index in range(device_count())] if ON_GPU else ["cpu"]:
-        measured: dict[str, Any] = {}
-        check("training", partial(train, each, measured), **({"throughput": measured} if ON_GPU else {}))
+        if ON_GPU and each not in PLAN["shared"]:
+            measured: dict[str, Any] = {}
+            check("training", partial(train, each, measured), throughput=measured)
+        else:
+            check("training", partial(train, each, None))
+    if PLAN["compile_in"]:
+        compile_check.main()
     if TRAIN:
         check("attention", attention)
