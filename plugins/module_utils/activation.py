@@ -6,10 +6,54 @@ from pathlib import Path
 from shlex import quote
 from typing import Mapping, Sequence
 
+from . import other_shells
 from .env_store import LOCK_COPY, NCCL_SETTINGS, site_packages
+from .other_shells import CSH, FISH, HEADER, Shell
+from .secret_variables import secrets_among
 from .system import write
 
-_HEADER = "# Written by gpufleet.\n"
+SECRETS = "etc/gpufleet/secrets"  # with a suffix for each language that reads it
+_SH = Shell(
+    "sh",
+    quote,
+    export="export {name}={value}\n",
+    save='if [ -n "${{{name}+x}}" ]; then {kept}="${name}"; else unset {kept}; fi\n',
+    restore='if [ -n "${{{kept}+x}}" ]; then export {name}="${kept}"; else unset {name}; fi; unset {kept}\n',
+    source_if_readable="if [ -r {file} ]; then . {file}; fi\n",
+)
+_FIRST = """# Written by gpufleet. It runs before the environment's other .pth files.
+import os
+import site
+import sys
+
+
+def _leave_out_user_site():
+    # Python has read PYTHONNOUSERSITE, and has added ~/.local with all that its .pth files name, before this runs.
+    site.ENABLE_USER_SITE = False
+    user, own = os.path.abspath(site.getusersitepackages()), os.path.dirname(__file__)
+    asked_for = map(os.path.abspath, os.environ.get("PYTHONPATH", "").split(":"))
+    if user in asked_for or user not in sys.path or own not in sys.path:
+        return
+    added = slice(sys.path.index(user), sys.path.index(own))
+    folders = tuple(folder + "/" for folder in sys.path[added])
+    del sys.path[added]
+    loaded = set()
+    for name, module in list(sys.modules.items()):
+        about = getattr(module, "__dict__", {{}})
+        places = [about.get("__file__")] + (about["__path__"] if isinstance(about.get("__path__"), list) else [])
+        if any(str(place).startswith(folders) for place in places):
+            loaded.add(name)
+            del sys.modules[name]
+    for hooks in (sys.meta_path, sys.path_hooks):  # as `pip install --user -e` leaves them
+        hooks[:] = [hook for hook in hooks if getattr(hook, "__module__", None) not in loaded]
+
+
+if site.ENABLE_USER_SITE is not False and os.environ.get("PYTHONNOUSERSITE", {no_user_site!a}) not in ("", "0"):
+    _leave_out_user_site()
+if os.access({secrets!a}, os.R_OK):
+    with open({secrets!a}) as _file:
+        exec(_file.read())
+"""
 _START_UP = """# Written by gpufleet. Variables that you set, in the environment or in NCCL's own files, stay.
 import ctypes
 import fcntl
@@ -78,25 +122,51 @@ hash -r 2>/dev/null || true
 def write_activation(
     generation: Path, python: str | None, variables: Mapping[str, str], paths: Sequence[str] = ()
 ) -> None:
-    for name, text in activation_files(generation, python, variables, paths).items():
+    """Write a new generation's files. Secrets go apart, so that those who may not read them can still use it."""
+    secrets = secrets_among(variables)
+    public = {name: value for name, value in variables.items() if name not in secrets}
+    files = {**activation_files(generation, python, public, paths), **other_shells.files(generation, public, paths)}
+    if python:
+        site = site_packages(Path(), python)
+        files[site / "00_gpufleet_start.pth"] = f"{HEADER}import gpufleet_start\n"
+        files[site / "gpufleet_start.py"] = _FIRST.format(
+            no_user_site=variables.get("PYTHONNOUSERSITE", ""), secrets=f"{generation / SECRETS}.py"
+        )
+    for name, text in files.items():
         write(generation / name, text)
+    if secrets:
+        _write_secrets(generation, secrets)
+
+
+def _write_secrets(generation: Path, secrets: Mapping[str, str]) -> None:
+    defaults = "".join(f"os.environ.setdefault({name!a}, {value!a})\n" for name, value in secrets.items())
+    write(generation / f"{SECRETS}.py", f"{HEADER}import os\n{defaults}", 0o600)
+    for shell in (_SH, FISH, CSH):
+        private, hook = generation / f"{SECRETS}.{shell.suffix}", f"gpufleet-secrets.{shell.suffix}"
+        write(private, HEADER + shell.exports(secrets), 0o600)
+        source = shell.source_if_readable.format(file=shell.quote(str(private)))
+        write(generation / "etc/conda/activate.d" / hook, HEADER + shell.saves(secrets) + source)
+        write(generation / "etc/conda/deactivate.d" / hook, HEADER + shell.restores(secrets))
 
 
 def activation_files(
     generation: Path, python: str | None, variables: Mapping[str, str], paths: Sequence[str]
 ) -> dict[Path, str]:
-    """Hooks for `conda activate`, a script for hosts without conda, and a start-up file for a bare bin/python."""
-    exports = "".join(f"{_save(name)}export {name}={quote(value)}\n" for name, value in variables.items())
+    """Return hooks for `conda activate`, a script for hosts without conda, and a start-up file for a bare bin/python.
+
+    A Docker stack's fingerprint covers this text, so any change to it builds those images again.
+    """
+    exports = "".join(_SH.saves([name]) + _SH.exports({name: value}) for name, value in variables.items())
     own = ("PATH", "CONDA_PREFIX")
     files = {
-        Path("etc/conda/activate.d/gpufleet.sh"): _HEADER + exports,
-        Path("etc/conda/deactivate.d/gpufleet.sh"): _HEADER + "".join(map(_restore, variables)),
+        Path("etc/conda/activate.d/gpufleet.sh"): HEADER + exports,
+        Path("etc/conda/deactivate.d/gpufleet.sh"): HEADER + _SH.restores(variables),
         Path("bin/activate"): _ACTIVATE.format(
-            header=_HEADER,
+            header=HEADER,
             root=quote(str(generation)),
             path=quote(":".join([f"{generation}/bin", *paths])),
-            save="".join(_save(name, "OUTER") for name in own),
-            restore="".join(_restore(name, "OUTER") for name in own),
+            save=_SH.saves(own, "OUTER"),
+            restore=_SH.restores(own, "OUTER"),
         ),
     }
     if python:
@@ -111,16 +181,6 @@ def activation_files(
         )
         files[site / "gpufleet_variables.pth"] = "import gpufleet_variables\n"
     return files
-
-
-def _save(name: str, slot: str = "OLD") -> str:
-    kept = f"_GPUFLEET_{slot}_{name}"
-    return f'if [ -n "${{{name}+x}}" ]; then {kept}="${name}"; else unset {kept}; fi\n'
-
-
-def _restore(name: str, slot: str = "OLD") -> str:
-    kept = f"_GPUFLEET_{slot}_{name}"
-    return f'if [ -n "${{{kept}+x}}" ]; then export {name}="${kept}"; else unset {name}; fi; unset {kept}\n'
 
 
 def activated(generation: Path, *command: str | Path) -> list[str | Path]:
