@@ -6,7 +6,7 @@ DOCUMENTATION = """
 module: host_cache
 short_description: Show what the cache in a host's prefix holds, and prune it
 version_added: 0.3.0
-description: Waits for running builds. No environment needs the cache, so pruning harms none.
+description: Waits for running builds, and removes only what gpufleet made. No environment needs the cache.
 author: [gpufleet maintainers]
 options:
   days: {description: Remove what was not used for this long., type: float}
@@ -24,7 +24,9 @@ EXAMPLES = """
 
 RETURN = """
 cache:
-  description: Its C(path), and by kind in C(kinds) the C(entries) and C(bytes) that stay, and the same as C(pruned_…).
+  description:
+    - Its C(path), and by kind in C(kinds) the C(entries) and C(bytes) that stay, and the same as C(pruned_…).
+    - C(pruned) lists the folders that went. C(left_alone) lists those that are named like gpufleet's and are not.
   returned: success
   type: dict
 """

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.cache_usage import survey
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.controller_folders import default_cache
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.fleet_cache import DEFAULT_CACHE
 
 from .. import arguments, output
 
@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("show", "prune"), default="show")
     parser.add_argument("--days", type=float, help=f"prune what was not used for this long (default: {_DAYS})")
     parser.add_argument("--max-size", metavar="SIZE", help="prune the longest unused until this is left, such as 50G")
-    parser.add_argument("--dir", type=Path, help=f"the controller's cache (default: {DEFAULT_CACHE})")
+    parser.add_argument(
+        "--dir", type=Path, help="the controller's cache (default: $XDG_CACHE_HOME/gpufleet, or ~/.cache/gpufleet)"
+    )
     arguments.add_json(parser)
     arguments.add_hosts(parser)
 
@@ -38,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
     elif options.extra_vars:
         raise InputError("-e is for the hosts' caches; add -i or -l, or name the controller's cache with --dir")
     else:
-        folder = (options.dir or Path(DEFAULT_CACHE)).expanduser()
+        folder = (options.dir or default_cache()).expanduser()
         try:
             hosts = [
                 {"name": "controller", "status": "ok", "cache": survey(folder, check_mode=options.check, **limits)}
@@ -71,9 +73,12 @@ def _lines(host: dict[str, Any], check_mode: bool) -> Iterator[str]:
         return
     kinds = host["cache"]["kinds"]
     yield f"{host['name']}: {output.size(sum(row['bytes'] for row in kinds.values()))} in {host['cache']['path']}"
+    verb = "would prune" if check_mode else "pruned"
     for kind, row in kinds.items():
-        pruned = (
-            f"; {'would prune' if check_mode else 'pruned'} {row['pruned_entries']}, {output.size(row['pruned_bytes'])}"
-        )
-        if row["entries"] or row["pruned_entries"]:
-            yield f"  {kind:<10}{row['entries']:>5}, {output.size(row['bytes'])}" + pruned * bool(row["pruned_entries"])
+        line = f"  {kind:<10}{row['entries']:>5}, {output.size(row['bytes'])}"
+        if row["pruned_entries"]:
+            yield f"{line}; {verb} {row['pruned_entries']}, {output.size(row['pruned_bytes'])}"
+        elif row["entries"]:
+            yield line
+    yield from (f"  {verb} {path}" for path in host["cache"]["pruned"])
+    yield from (f"  left alone, since gpufleet's mark is not on it: {path}" for path in host["cache"]["left_alone"])

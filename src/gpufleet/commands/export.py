@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import network, plan_text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.controller_folders import default_locks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.exporting import FORMATS, export
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import DEFAULT_FOLDER, LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
 
 from .. import arguments, described, fleet, output
@@ -57,7 +58,7 @@ def _format_of(path: Path | None) -> str:
 def _described(kind: str, options: argparse.Namespace) -> list[dict[str, Any]]:
     hosts, locker = (
         described.plans(options),
-        Locker(LockStore(DEFAULT_FOLDER), network.parse(arguments.mirrors(options))),
+        Locker(LockStore(default_locks()), network.parse(arguments.mirrors(options))),
     )
     for host in hosts:
         chosen = {name: stack for name, stack in host["stacks"].items() if options.env in (None, name)}
