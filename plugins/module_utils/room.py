@@ -12,6 +12,9 @@ from .supply import Supply
 from .system import HostError, read
 
 _UNPACKED = 1.8  # times a package's size, at the least
+# PyTorch's index gives no sizes. These are just under the smallest wheels of each kind on PyPI.
+_SMALLEST_CPU_TORCH = 45_000_000
+_SMALLEST_CUDA_TORCH = 400_000_000
 
 
 def _rows(lock: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -19,15 +22,23 @@ def _rows(lock: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         yield from rows or ()
 
 
+def _size(row: Mapping[str, Any], lock: Mapping[str, Any]) -> int:
+    if row.get("size"):
+        return int(row["size"])
+    if row.get("name") == "torch" and row.get("index") == "pytorch":
+        return _SMALLEST_CPU_TORCH if lock["request"]["torch_variant"] == "cpu" else _SMALLEST_CUDA_TORCH
+    return 0
+
+
 def require(store: Store, lock: Mapping[str, Any], supply: Supply) -> None:
     """A low estimate, so that nothing is refused that would fit. What another generation has is shared with it."""
     copies = store.root.glob(f"generations/*/[0-9]*/{LOCK_COPY}")
     shared = {row.get("sha256") for path in copies for row in _rows(_parsed(read(path)))}
     need = 0.0
-    for row in (row for row in _rows(lock) if row.get("size") and row["sha256"] not in shared):
+    for row in (row for row in _rows(lock) if _size(row, lock) and row["sha256"] not in shared):
         here = (store.cache / "downloads" / row["sha256"]).exists() or row["sha256"] in supply.incoming.values()
         sent = row["sha256"] in supply.needs and not supply.unless_answers
-        need += row["size"] * (_UNPACKED + (sent and not here))
+        need += _size(row, lock) * (_UNPACKED + (sent and not here))
     free = free_mib(store.root) << 20
     # What a failed build had unpacked is still in the cache, and will be used.
     if need > free and need > free + unused_bytes(store.cache):

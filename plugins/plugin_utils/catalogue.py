@@ -46,6 +46,8 @@ class Build:
     requirements: Sequence[str]
     tools: Mapping[str, str]
     companions: Mapping[str, str]
+    from_index: Sequence[str]
+    from_pypi: Mapping[str, str]
     unconfirmed: bool
 
     def __str__(self) -> str:
@@ -166,6 +168,8 @@ def _builds(torch: dict[str, Any], toolkits: Mapping[str, Toolkit]) -> Iterator[
                     requirements=_value(torch["requirements"], *key),
                     tools=_value(torch["tools"], *key),
                     companions=release["companions"],
+                    from_index=_value(torch["from_index"], *key) or (),
+                    from_pypi=_value(torch["from_pypi"], *key) or {},
                     unconfirmed=bool(_value(torch["unconfirmed"], *key)),
                 )
 

@@ -64,7 +64,10 @@ class Needs:
                 urls += 1
                 yield url
         if not urls:
-            raise HostError(f"cannot find {row['file']}: {error}")
+            raise HostError(
+                f"cannot find {row['file']}: {error}\n"
+                "Check the mirror. If no source has the file, `gpufleet lock --upgrade` makes the lock afresh"
+            )
 
 
 def of_files(*files: Row | None) -> list[Need]:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from http.client import HTTPException
+from pathlib import Path
 from typing import Any
 
-from ..module_utils.download import open_url
-from . import holding
+from . import companions, holding
 from .catalogue import Catalogue
+from .errors import LockError
 from .host import Host
 from .lock_store import LockStore
+from .package_index import index_answers as index_answers
 from .request import Request
 from .solver import solve
 
@@ -58,13 +59,16 @@ def plan_host(
     for name, stack in plan["stacks"].items():
         path = store.lock_path(stack["stack"], stack["pins"], stack["install"]["lock_request"])
         stack["lock"] = {"path": str(path), **marks[name], "shape": holding.shape(stack)}
+        plan["warnings"] += _lock_warnings(name, path, store)
     return plan
 
 
-def index_answers(index: str, timeout: float = 10) -> bool:
-    """Whether a mirror of PyTorch's index lists torch."""
+def _lock_warnings(name: str, path: Path, store: LockStore) -> list[str]:
+    """Warn of a stored lock that cannot work. It is left as it is, since replacing it may move other packages."""
     try:
-        with open_url(f"{index.rstrip('/')}/cpu/torch/", timeout) as reply:
-            return b"torch-" in reply.read(1 << 16)
-    except (OSError, ValueError, HTTPException):
-        return False
+        lock = store.lock(store.own_lock(path.name))
+    except LockError:  # reported when the lock is needed
+        return []
+    if not lock:
+        return []
+    return [f"{name}'s lock holds {misfit}; run `gpufleet lock --upgrade`" for misfit in companions.misfits(lock)]

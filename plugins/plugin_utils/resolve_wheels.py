@@ -7,7 +7,10 @@ import os
 import sys
 import tempfile
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -17,59 +20,111 @@ from packaging.tags import compatible_tags, cpython_tags
 from packaging.utils import parse_wheel_filename
 from uv import find_uv_bin
 
+from ..module_utils.ambient import isolated_environment
 from ..module_utils.system import redact, run
-from . import catalogue
+from . import companions
+from .catalogue import Build
 from .errors import LockError
 from .versions import number
 
-TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+Package = dict[str, Any]  # a table of pylock.toml
+_UNDATED = ("torch", "torchvision", "torchaudio")
+_NO_SOLUTION = 1  # uv exits with 2 if it cannot reach or read a source
 # Source packages are built with these, from the lock, so no build fetches tools of a later day.
 # pip is there so that `pip install` in the environment never reaches the system's pip.
 _TOOLS = ("packaging", "pip", "setuptools", "wheel")
 _OLD_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
+class _NoSolutionError(LockError):
+    """The sources answered, and the requirements conflict."""
+
+
 def resolve(
     request: Mapping[str, Any], pypi_index: str | None, pytorch_index: str, refresh: bool = False
 ) -> dict[str, Any]:
     """The lock's `wheels` and `git`. No address of an index is kept, so any mirror can serve the lock."""
-    packages = _compile(request, pypi_index, pytorch_index, refresh)
+    resolver = _Resolver(request, companions.build_of(request), pypi_index, pytorch_index, refresh)
+    packages, added = resolver.with_matching_companions()
+    from_pytorch = resolver.from_pytorch(added)
     git = next(({**request["git"], "commit": row["vcs"]["commit-id"]} for row in packages if "vcs" in row), None)
-    return {"wheels": [_row(package, request) for package in packages if "vcs" not in package], "git": git}
+    wheels = [_row(package, request, from_pytorch) for package in packages if "vcs" not in package]
+    return {"wheels": wheels, "git": git}
 
 
-def _compile(
-    request: Mapping[str, Any], pypi_index: str | None, pytorch_index: str, refresh: bool
-) -> list[dict[str, Any]]:
-    requirements = [*request["requirements"], *request["build_requirements"], *_TOOLS]
-    source_builds = list(request["source_builds"])
-    if git := request["git"]:
-        requirements.append(f"{git['package']} @ git+{git['url']}@{git['commit']}")
-        source_builds.append(git["package"])
-    command = [f"--no-binary={name}" for name in source_builds] + ["--refresh"] * refresh
-    if request["as_of"]:
-        # An exact pin needs no cut-off, and PyTorch's index gives no upload dates.
-        exact = {Requirement(item).name for item in request["requirements"] if "==" in item}
-        command.append(f"--exclude-newer={request['as_of']}T00:00:00Z")
-        command += [f"--exclude-newer-package={name}=false" for name in sorted({*exact, *TORCH_FAMILY})]
+@dataclass(frozen=True)
+class _Resolver:
+    """`added` are, throughout, the requirements that torch's build needs beyond the request's own."""
 
-    def attempt(*more: str) -> list[dict[str, Any]]:
-        project = _project([*requirements, *more], request["torch_variant"], pytorch_index)
-        return _uv(request, project, command, pypi_index)
+    request: Mapping[str, Any]
+    build: Build | None
+    pypi_index: str | None
+    pytorch_index: str
+    refresh: bool
 
-    builds = catalogue.load().builds
-    limits = next((build.tools for build in builds if f"torch=={build.version}" in requirements), {})
-    try:
-        return attempt(*(name + limit for name, limit in limits.items()))
-    except LockError as error:
-        if not any(name + limit in str(error) for name, limit in limits.items()):
+    def with_matching_companions(self) -> tuple[list[Package], list[str]]:
+        """Resolve until every companion in the result fits torch. Return the packages, and what was added for that."""
+        if self.build is None:
+            return self._compile([]), []
+        packages, added = self._first_solution(self.build)
+        while True:
+            versions = {package["name"]: package.get("version", "") for package in packages}
+            strays = companions.strays(versions, self.from_pytorch(added), self.build, self.request)
+            more = [companions.fitting(name, self.build) for name in strays]
+            if set(more) <= set(added):
+                return packages, added
+            added = [*added, *more]
+            packages = self._with_tools_for_torch(self.build, added)
+
+    def from_pytorch(self, added: Sequence[str]) -> set[str]:
+        """Return the packages that uv takes from PyTorch's index. It looks for all others on PyPI alone."""
+        direct = companions.named([*self.request["requirements"], *added])
+        return direct.intersection(companions.on_index(self.build, self.request))
+
+    def _first_solution(self, build: Build) -> tuple[list[Package], list[str]]:
+        """Resolve, if need be with companions from PyTorch's index: a mirror of PyPI may lack them."""
+        added = list(build.from_index)
+        try:
+            return self._with_tools_for_torch(build, added), added
+        except _NoSolutionError:
+            unnamed = set(companions.on_index(build, self.request)) - self.from_pytorch(added)
+            choices = [companions.fitting(name, build) for name in sorted(unnamed & build.companions.keys())]
+            for count in range(1, len(choices) + 1):
+                for more in combinations(choices, count):
+                    with suppress(LockError):
+                        return self._with_tools_for_torch(build, [*added, *more]), [*added, *more]
             raise
-    return attempt()
+
+    def _with_tools_for_torch(self, build: Build, added: Sequence[str]) -> list[Package]:
+        """Keep to the build tools that this torch can compile with, unless a package needs others."""
+        if build.tools:
+            with suppress(_NoSolutionError):
+                return self._compile([*added, *(name + limit for name, limit in build.tools.items())])
+        return self._compile(added)
+
+    def _compile(self, added: Sequence[str]) -> list[Package]:
+        request = self.request
+        requirements = [*request["requirements"], *request["build_requirements"], *_TOOLS, *added]
+        options = [f"--no-binary={name}" for name in request["source_builds"]]
+        if git := request["git"]:
+            requirements.append(f"{git['package']} @ git+{git['url']}@{git['commit']}")
+            options.append(f"--no-binary={git['package']}")
+        if self.refresh:
+            options.append("--refresh")
+        from_pytorch = self.from_pytorch(added)
+        if request["as_of"]:
+            # An exact pin needs no cut-off, and the dates on PyTorch's index are missing or those of a later copy.
+            exact = {Requirement(item).name for item in request["requirements"] if "==" in item}
+            options.append(f"--exclude-newer={request['as_of']}T00:00:00Z")
+            options += [f"--exclude-newer-package={name}=false" for name in sorted({*exact, *_UNDATED, *from_pytorch})]
+        index = f"{self.pytorch_index.rstrip('/')}/{request['torch_variant']}"
+        project = _project(requirements, request.get("constraints", ()), from_pytorch, index)
+        return _uv(request, project, options, self.pypi_index)
 
 
 def locate(rows: Sequence[Mapping[str, Any]], request: Mapping[str, Any], index: str) -> dict[str, str]:
     """The URLs that an index has for locked packages, by SHA-256 and by file name."""
-    project = _project([f"{row['name']}=={row['version']}" for row in rows], None, "")
+    project = _project([f"{row['name']}=={row['version']}" for row in rows])
     options = ["--no-deps", *(f"--no-binary={row['name']}" for row in rows if not row["file"].endswith(".whl"))]
     found: dict[str, str] = {}
     for package in _uv(request, project, options, index):
@@ -79,27 +134,26 @@ def locate(rows: Sequence[Mapping[str, Any]], request: Mapping[str, Any], index:
     return found
 
 
-def _uv(request: Mapping[str, Any], project: str, options: list[str], pypi_index: str | None) -> list[dict[str, Any]]:
+def _uv(request: Mapping[str, Any], project: str, options: list[str], pypi_index: str | None) -> list[Package]:
     command = [
         *(find_uv_bin(), "pip", "compile", "pyproject.toml", "--quiet", "--output-file=pylock.toml"),
         *(f"--python={sys.executable}", f"--python-version={request['python']}", "--only-binary=:all:"),
         f"--python-platform={request['machine']}-manylinux_{request['glibc'].replace('.', '_')}",
         *options,
     ]
-    environment = {"UV_SYSTEM_CERTS": "1", **os.environ, "GIT_TERMINAL_PROMPT": "0", "NO_COLOR": "1"}
+    environment = _environment()
     if pypi_index:
-        environment["UV_DEFAULT_INDEX"] = pypi_index
+        environment["UV_DEFAULT_INDEX"] = pypi_index  # it may hold a login, which an argument would show to all users
     with tempfile.TemporaryDirectory(prefix="gpufleet-lock-") as folder:
         Path(folder, "pyproject.toml").write_text(project, encoding="utf-8")
         result = run(command, env=environment, cwd=folder)
         if result.code != 0:
-            raise LockError(
+            kind = _NoSolutionError if result.code == _NO_SOLUTION else LockError
+            raise kind(
                 "the packages cannot be resolved; check your pins, `as_of` and the package sources. uv says:\n"
                 + redact(result.tail(25))
             )
-        packages: list[dict[str, Any]] = tomllib.loads(Path(folder, "pylock.toml").read_text(encoding="utf-8"))[
-            "packages"
-        ]
+        packages: list[Package] = tomllib.loads(Path(folder, "pylock.toml").read_text(encoding="utf-8"))["packages"]
         for package in packages:  # a local index is named relative to the lock
             for file in filter(None, [package.get("sdist"), *package.get("wheels", ())]):
                 if "path" in file:
@@ -107,17 +161,36 @@ def _uv(request: Mapping[str, Any], project: str, options: list[str], pypi_index
     return packages
 
 
-def _project(requirements: list[str], variant: str | None, pytorch_index: str) -> str:
-    """PyTorch's index also holds stale copies of common packages, so only torch's own come from it."""
+def _environment() -> dict[str, str]:
+    """Return uv's variables. Of the user's own settings, only those for the connection and the cache's place stay."""
+    environment = {"UV_SYSTEM_CERTS": "1", **isolated_environment(keep=("UV_CACHE_DIR", "UV_NO_CACHE"))}
+    if not environment.keys() & {"UV_CACHE_DIR", "UV_NO_CACHE"}:
+        configured = run([find_uv_bin(), "cache", "dir", "--color=never"])  # a uv.toml may name it
+        if configured.code == 0:
+            environment["UV_CACHE_DIR"] = configured.tail(1)
+    if environment.get("UV_CACHE_DIR"):
+        environment["UV_CACHE_DIR"] = os.path.abspath(environment["UV_CACHE_DIR"])
+    return {**environment, "GIT_TERMINAL_PROMPT": "0", "NO_COLOR": "1"}
+
+
+def _project(
+    requirements: list[str],
+    constraints: Sequence[str] = (),
+    from_pytorch: Collection[str] = (),
+    pytorch_index: str = "",
+) -> str:
+    """Write the pyproject.toml. PyTorch's index also holds stale copies of common packages, so it serves only some."""
     lines = ["[project]", 'name = "gpufleet-lock"', 'version = "0"', f"dependencies = {json.dumps(requirements)}"]
-    if variant:
-        url = json.dumps(f"{pytorch_index.rstrip('/')}/{variant}")
+    lines += ["[tool.uv]", f"constraint-dependencies = {json.dumps(list(constraints))}"]
+    lines.append("[tool.uv.workspace]")  # or uv looks for one in the folders above, and takes its sources
+    if from_pytorch:
+        url = json.dumps(pytorch_index)
         lines += ["[[tool.uv.index]]", 'name = "pytorch"', f"url = {url}", "explicit = true", "[tool.uv.sources]"]
-        lines += [f'{name} = {{index = "pytorch"}}' for name in TORCH_FAMILY]
+        lines += [f'{name} = {{index = "pytorch"}}' for name in sorted(from_pytorch)]
     return "\n".join(lines) + "\n"
 
 
-def _row(package: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]:
+def _row(package: Package, request: Mapping[str, Any], from_pytorch: Collection[str]) -> dict[str, Any]:
     name = package["name"]
     from_source = name in request["source_builds"]
     file = package["sdist"] if from_source else _best_wheel(package["wheels"], request)
@@ -126,7 +199,7 @@ def _row(package: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, An
     return {
         "name": name,
         "version": package["version"],
-        "index": "pytorch" if request["torch_variant"] and name in TORCH_FAMILY else "pypi",
+        "index": "pytorch" if name in from_pytorch else "pypi",
         "file": _file_name(file),
         "sha256": file["hashes"]["sha256"],
         "size": file.get("size"),

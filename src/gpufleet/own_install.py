@@ -24,11 +24,13 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 ln -s "$here/conda" "$scratch/conda"
 { echo @EXPLICIT; sed "s|^|file://$scratch/conda/|" "$here/conda.txt"; } >"$scratch/list.txt"
-HOME=$scratch "$here/micromamba" create -qy --no-rc --offline --always-copy \\
+# The installers see none of this user's variables or settings.
+alone() { env -i HOME="$scratch" PATH=/usr/bin:/bin TMPDIR="$scratch" PIP_CONFIG_FILE=/dev/null "$@"; }
+alone "$here/micromamba" create -qy --no-rc --offline --always-copy \\
     -r "$scratch/root" -p "$target" -f "$scratch/list.txt"
-"$target/bin/python" -m pip install -q --no-index --no-deps --root-user-action=ignore "$here"/wheels/*.whl
+alone "$target/bin/python" -m pip install -q --no-index --no-deps --root-user-action=ignore "$here"/wheels/*.whl
 cp -R "$here"/lib/* "$target"/lib/python3.12/site-packages/
-printf '#!/bin/sh\\nexec %s/bin/python -m gpufleet "$@"\\n' "$target" >"$target/bin/gpufleet"
+printf '#!/bin/sh\\nexec %s/bin/python -I -m gpufleet "$@"\\n' "$target" >"$target/bin/gpufleet"
 chmod 755 "$target/bin/gpufleet"
 echo "Installed $("$target/bin/gpufleet" --version) as $target/bin/gpufleet"
 """

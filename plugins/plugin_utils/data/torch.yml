@@ -239,6 +239,20 @@ tools:
   - {torch: <2.2, value: {setuptools: <70}, source: "the wheels of 1.8.1 to 2.1.2 import pkg_resources.packaging"}
   - {value: {}, source: "pytorch/pytorch#113023"}
 
+# What a build needs from PyTorch's index, beside its companions.
+from_index:
+  - machine: aarch64
+    variants: [cu128, cu129]
+    torch: <2.9
+    value: [triton]
+    source: "pytorch/pytorch#149584, #157630; PyPI has triton for aarch64 only from 3.5"
+
+# Companions that come from PyPI even if torch does not, and the releases there that fit.
+from_pypi:
+  - variants: [cu132, cu134]
+    value: {torchaudio: ">=2.11.1"}
+    source: "the index lacks it: pytorch/pytorch#193651. Read in PyPI's wheels: 2.11.0 takes only CUDA 13.0, 2.11.1 any 13"
+
 # Builds that people report using but no release matrix lists. Only a pin selects one.
 unconfirmed:
   - {variants: [cu129], torch: ">=2.9", value: true, source: absent from pytorch/pytorch RELEASE.md}
