@@ -43,14 +43,19 @@ class Locker:
 
     def steady(self, label: str, inputs: object, fresh: Callable[[], _Answer]) -> _Answer:
         """The answer that this host first got to these inputs, until `gpufleet lock --upgrade`."""
-        store, part = self.store, f"{label} {digest(inputs)}"
-        kept: _Answer | None = store.held(store.record(store.host).get("held", {}).get(part)) if store.host else None
+        kept: _Answer | None = self.recalled(label, inputs)
         if kept is not None:
             return kept
         value = fresh()
-        if store.host and not self.check_mode:
-            store.amend("held", {part: store.hold(value)})
+        if self.store.host and not self.check_mode:
+            self.store.amend("held", {_part(label, inputs): self.store.hold(value)})
         return value
+
+    def recalled(self, label: str, inputs: object) -> Any:
+        """Return what `steady` holds for these inputs, or None."""
+        if not self.store.host:
+            return None
+        return self.store.held(self.store.record(self.store.host).get("held", {}).get(_part(label, inputs)))
 
     def resolve(self, request: Mapping[str, Any]) -> dict[str, Any]:
         pytorch = self.network.mirrors("pytorch")[: None if request["torch_variant"] else 1]
@@ -81,6 +86,10 @@ class Locker:
         return self.store.ensure_lock(
             self.store.folder / "locks" / f"{name}-{digest(request)}.json", resolve, self.check_mode
         )
+
+
+def _part(label: str, inputs: object) -> str:
+    return f"{label} {digest(inputs)}"
 
 
 def _from_first(resolve: Callable[..., _Answer], request: object, mirrors: Iterable[tuple[str, ...]]) -> _Answer:

@@ -27,6 +27,10 @@ def toolkit_version(typed: object, catalogue: Catalogue) -> str:
     return version
 
 
+def has_redist(version: str) -> bool:
+    return any(row["version"] == version for row in data.table("toolkits")["redist"])
+
+
 def foreign_toolkits(facts: Mapping[str, Any]) -> list[Mapping[str, str]]:
     """The probe also finds gpufleet's own, once /usr/local/cuda or PATH leads to one."""
     return [
