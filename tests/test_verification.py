@@ -98,3 +98,11 @@ def test_a_check_of_ones_own_may_be_a_plain_script(store, script, status):
     write_state(path, {"plan": {**read_state(path)["plan"], "check": "mine.py"}})
     report = verify(store)
     assert (report["status"], report["checks"][-1]["name"]) == (status, "mine.py")
+
+
+def test_a_failed_check_does_not_show_a_secret(store):
+    path = store.live("pytorch")
+    write_state(path, {"plan": {**read_state(path)["plan"], "environment": {"HF_TOKEN": "s3cret-value"}}})
+    report = verify(store, program="raise SystemExit('refused: s3cret-value')")
+    log = (store.root / "logs/pytorch-verify.log").read_text()
+    assert ("refused: ****" in log, "s3cret" in f"{report}{log}") == (True, False)

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Sequence
 
 from .activation import activated
+from .ambient import isolated_environment
 from .env_store import site_packages
 from .formats import COMPILER_FORMAT, format_problem
-from .system import HostError, clean_environment, ensure, read, run, write
+from .system import HostError, ensure, read, run, write
 
 RECORD = "etc/gpufleet/compiler.json"
 PROGRAMS = {"CC": "gcc", "CXX": "g++"}
@@ -67,7 +68,7 @@ def _compiles(name: str, program: str, generation: Path | None = None) -> bool:
     if generation:
         command = activated(generation, *command)
     # A CC in the login of whoever runs gpufleet says nothing about the jobs of others.
-    environment = {key: value for key, value in clean_environment().items() if key not in PROGRAMS}
+    environment = {key: value for key, value in isolated_environment().items() if key not in PROGRAMS}
     with tempfile.TemporaryDirectory() as scratch:
         write(Path(scratch, file), source)
         return run(command, 120, environment, scratch).code == 0

@@ -21,11 +21,12 @@ from typing import Any, Iterator, Mapping
 
 from . import archives, cann, compiler, conda_prefix, room, trust
 from .activation import sourcing
+from .ambient import isolated_environment
 from .download import obtain
 from .env_store import Store
 from .formats import TOOLKIT_FORMAT, digest, format_problem
 from .supply import Supply
-from .system import HostError, clean_environment, must, read, write
+from .system import HostError, flush, must, read, write
 
 SYSTEM_LINK = Path("/usr/local/cuda")
 _RECORD = "gpufleet.json"
@@ -39,6 +40,8 @@ def record_of(folder: Path) -> dict[str, Any] | None:
     """Its `fingerprint` is null until the install has finished."""
     if not folder.exists():
         return None
+    if _was_cut_short(folder):
+        return {"format": TOOLKIT_FORMAT, "source": None, "version": None, "fingerprint": None}
     try:
         record: dict[str, Any] = json.loads(read(folder / _RECORD))
     except ValueError:
@@ -46,6 +49,13 @@ def record_of(folder: Path) -> dict[str, Any] | None:
     if problem := format_problem(record, TOOLKIT_FORMAT):
         raise HostError(f"{folder / _RECORD} {problem}")
     return record
+
+
+def _was_cut_short(folder: Path) -> bool:
+    """Tell whether a power cut has left this folder with an empty record, or before it had one."""
+    if (folder / _RECORD).is_file():
+        return (folder / _RECORD).stat().st_size == 0
+    return folder.is_dir() and all(path.name.startswith(f".{_RECORD}.") for path in folder.iterdir())
 
 
 def is_current(folder: Path, plan: Mapping[str, Any], lock: Mapping[str, Any]) -> bool:
@@ -96,6 +106,7 @@ def install(store: Store, plan: Mapping[str, Any], lock: Mapping[str, Any], supp
         else:
             _install_toolkit(folder, plan, parts)
         trust.seal(folder)
+        flush(folder)
         write(folder / _RECORD, json.dumps({**record, "fingerprint": fingerprint(plan, lock)}) + "\n")
 
 
@@ -193,7 +204,7 @@ def _prove(folder: Path, version: str) -> None:
         must(
             f"compile a kernel with CUDA {version}",
             with_toolkit(folder, "nvcc", "kernel.cu"),
-            clean_environment(),
+            isolated_environment(),
             scratch,
         )
 

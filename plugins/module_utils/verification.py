@@ -11,15 +11,18 @@ import tempfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
+from itertools import product
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from . import bytecode, compiler, fatbin, gpu_usage, trust
 from .activation import activated
+from .ambient import isolated_environment
 from .env_store import OWN_CHECKS, Store, installed, read_state, site_packages
 from .formats import STATE_FORMAT, digest
 from .gpu_usage import Card
 from .host_probe import free_mib, kernel_release
+from .secret_variables import without_values
 from .system import HostError, clean_environment, read, run, write
 
 VERIFIED, NOT_ON_GPU, FAILED = "verified", "not verified on a GPU", "failed"
@@ -243,7 +246,7 @@ class Verifier:
             write(Path(folder, "plan.json"), json.dumps({**plan, **given}))
             for script in filter(None, [_TORCH_CHECK, plan.get("check")]):
                 if script == _TORCH_CHECK or checks[-1]["ok"]:  # a stack cannot work on a torch that does not
-                    made, skipped = self._work(python, script, Path(folder))
+                    made, skipped = self._work(subject, python, script, Path(folder))
                     checks += made
                     not_checked += skipped
         report = _report(subject.name, subject.path, checks, obstacle)
@@ -262,10 +265,13 @@ class Verifier:
         )
         return checks
 
-    def _work(self, python: Sequence[str | Path], script: str, folder: Path) -> tuple[list[dict[str, Any]], list[str]]:
+    def _work(
+        self, subject: _Subject, python: Sequence[str | Path], script: str, folder: Path
+    ) -> tuple[list[dict[str, Any]], list[str]]:
         """Run a check program. Return its checks, and what it says that it could not check."""
         environment = {
-            **clean_environment(),
+            # Someone else's Python may well have its torch in ~/.local.
+            **(isolated_environment() if subject.enter else clean_environment()),
             "HF_HUB_OFFLINE": "1",
             "HF_DATASETS_OFFLINE": "1",
             "HF_HOME": str(folder / "hub"),
@@ -283,6 +289,9 @@ class Verifier:
             checks.append(_check(script, False, f"it ended with status {result.code}: {result.tail(5)}"))
         if not checks[-1]["ok"]:
             checks[-1]["output"] = result.output
+        for check, part in product(checks, ("detail", "output")):
+            if isinstance(check.get(part), str):
+                check[part] = without_values(check[part], subject.plan.get("environment", {}))
         return checks, re.findall(r"^gpufleet-not-checked (.*)$", result.output, re.MULTILINE)
 
 
@@ -322,7 +331,7 @@ def is_due(record: Mapping[str, Any]) -> bool:
 
 def _keep_log(report: dict[str, Any], log: Path) -> None:
     if output := "".join(check.get("output", "") for check in report["checks"]):
-        write(log, output)
+        write(log, output, 0o600)
         report["reason"] += f"; the full log is {log}"
         _shortened(report)
 

@@ -7,7 +7,7 @@ module: env_allreduce
 short_description: Run an all-reduce across a host's GPUs or a group, and report its bandwidth or the pairs that hang
 version_added: 0.1.0
 description:
-  - Uses NCCL on every free GPU where all members were verified on a GPU, and otherwise Gloo with one process for each host.
+  - Uses NCCL on every free GPU where all members were verified on a GPU, else Gloo with one process for each host.
   - For a group, every member must run it at the same time with the same O(members), so start it with C(async).
   - After a failure, pairs are tried in rounds. That takes up to eight times O(timeout) in all.
 author: [gpufleet maintainers]
