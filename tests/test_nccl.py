@@ -4,12 +4,15 @@ import sys
 from itertools import combinations
 
 import pytest
+from ansible_collections.gpufleet.stack.plugins.module_utils import fabric_probe
 from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
 from ansible_collections.gpufleet.stack.plugins.module_utils.collective import Collective, Rank, rounds
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.nccl import conf_text, plan_nccl
 from support import files
 
 PCIE, NVLINK = ([{"visible": True, "links": {f"GPU{1 - index}": link}} for index in (0, 1)] for link in ("PHB", "NV12"))
+FAST = {"rate_gbps": 400}
+INFINIBAND, ROCE = ((layer, "400 Gb/sec (4X NDR)") for layer in ("InfiniBand", "Ethernet"))
 
 
 def nic(name, address, speed=1000, kind="physical", default_route=False):
@@ -63,11 +66,75 @@ def test_the_interface_that_reaches_the_peers(mine, theirs, chosen):
     assert settings(node(1, mine), node(2, theirs))["NCCL_SOCKET_IFNAME"] == f"={chosen}"
 
 
-def test_rdma_only_where_every_peer_has_a_port_up():
+def test_rdma_only_where_every_peer_has_a_port():
     both = node(infiniband=[port("mlx5_0"), port("mlx5_1", "Ethernet")], memlock_mib=8)
-    assert settings(both, node(2, infiniband=[port("mlx5_0", active=False)]))["NCCL_IB_DISABLE"] == "1"
+    without = plan_nccl(both, {"gpu2": node(2, infiniband=[port("mlx5_0")]), "gpu3": node(3)}, "auto", {})
+    assert without["settings"]["NCCL_IB_DISABLE"] == "1"
+    assert "no InfiniBand RDMA port on gpu3;" in without["warnings"][0]
     plan = plan_nccl(both, {"peer": node(2, infiniband=[port("mlx5_0", "Ethernet")])}, "auto", {})
     assert (plan["settings"]["NCCL_IB_HCA"], "locked memory" in plan["warnings"][0]) == ("=mlx5_1:1", True)
+
+
+@pytest.mark.parametrize("others", [[], [port("mlx5_9", "Ethernet")]])
+def test_one_port_down_is_named_and_changes_no_other_host(others):
+    def group(down):
+        return {f"gpu{n}": node(n, infiniband=[port("mlx5_0", active=n != down) | FAST, *others]) for n in range(2, 65)}
+
+    own = node(infiniband=[port("mlx5_0") | FAST, *others])
+    sound, broken = (plan_nccl(own, group(down), "auto", {}) for down in (None, 17))
+    assert conf_text(broken) == conf_text(sound)
+    assert sound["warnings"] == []
+    assert "no InfiniBand RDMA port is up on gpu17," in broken["warnings"][0]
+
+
+def board(root, cards, readable=True):
+    """The facts of an HGX B200's four management ports, and of network cards given as a link layer and a rate."""
+    devices = [(f"0000:05:00.{function}", "InfiniBand", "100 Gb/sec (2X HDR)") for function in range(4)]
+    devices += [(f"0000:{0x20 + slot:x}:00.0", *card) for slot, card in enumerate(cards)]
+    for number, (address, layer, rate) in enumerate(devices):
+        files(root / "sys/devices" / address, {"vendor": "0x15b3\n", "device": "0x1021\n"})
+        if readable:
+            mark = b"VA\x2aMLX:MN=MLNX:CSKU=V2:MODL=C7010Z:SMDL=SW_MNG" if number < 2 else b""
+            files(root / "sys/devices" / address, {"vpd": b"\x82\x09\x00ConnectX7\x90\xff" + mark})
+        device = root / f"sys/class/infiniband/mlx5_{number}"
+        files(device / "ports/1", {"state": "4: ACTIVE\n", "link_layer": f"{layer}\n", "rate": f"{rate}\n"})
+        (device / "device").symlink_to(f"../../../devices/{address}")
+    return fabric_probe.probe(root)["infiniband"]
+
+
+@pytest.mark.parametrize("readable", [True, False], ids=["root", "user"])
+@pytest.mark.parametrize(
+    ("cards", "expected"),
+    [
+        ([ROCE] * 2, {"NCCL_IB_HCA": "=mlx5_4:1,mlx5_5:1"}),
+        ([INFINIBAND] * 2, {"NCCL_IB_HCA": "=mlx5_4:1,mlx5_5:1"}),
+        ([("InfiniBand", "200 Gb/sec (4X HDR)"), ROCE], {"NCCL_IB_HCA": "=mlx5_5:1"}),
+        ([INFINIBAND, *[("Ethernet", "25 Gb/sec (1X EDR)")] * 2], {"NCCL_IB_HCA": "=mlx5_4:1"}),
+        ([], {"NCCL_IB_DISABLE": "1"}),
+    ],
+)
+def test_the_fastest_kind_is_taken_and_never_the_ports_that_manage_nvswitches(tmp_path, readable, cards, expected):
+    ports = board(tmp_path, cards, readable)
+    assert settings(node(infiniband=ports), node(2, infiniband=ports)) == {"GLOO_SOCKET_IFNAME": "eno1", **expected}
+
+
+def test_what_rdma_needs_is_probed_and_its_lack_is_named(tmp_path):
+    def warnings():
+        probed = {key: fabric_probe.probe(tmp_path)[key] for key in ("libibverbs", "peermem")}
+        driver, gpus = {"state": "ok", "kernel_module": "proprietary"}, [{**PCIE[0], "name": "A100"}]
+        own = node(infiniband=[port("mlx5_0")], driver=driver, gpus=gpus, **probed)
+        return plan_nccl(own, {"peer": node(2, infiniband=[port("mlx5_0")])}, "auto", {})["warnings"]
+
+    library, module = warnings()
+    assert ("on this host without libibverbs" in library, "nvidia-peermem" in module) == (True, True)
+    files(tmp_path, {"usr/lib/x86_64-linux-gnu/libibverbs.so.1": "", "sys/module/nvidia_peermem/version": "580.95.05"})
+    assert warnings() == []
+
+
+@pytest.mark.parametrize(("torch", "names"), [("1.6.0", "=ens2,ens2"), ("1.7.1", "=ens2"), ("1.12.1", "=ens2")])
+def test_the_nccl_of_an_old_torch_can_read_the_names(torch, names):
+    own, peer = (node(last, nic("ens2", f"198.51.100.{last}/24", 100000)) for last in (1, 2))
+    assert plan_nccl(own, {"peer": peer}, "auto", {}, ["2.6.0", torch])["settings"]["NCCL_SOCKET_IFNAME"] == names
 
 
 @pytest.mark.parametrize(

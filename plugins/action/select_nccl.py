@@ -24,7 +24,9 @@ class ActionModule(ControllerAction):
         names = [name for name in groups.get(group, ()) if name != variables["inventory_hostname"]]
         known = {name: variables["hostvars"][name].get("ansible_facts", {}).get("gpu_facts") for name in names}
         peers = {name: facts for name, facts in known.items() if facts}
-        plan = plan_nccl(options["facts"], peers, options["profile"], options["settings"])
+        stacks = (self.setting("gpufleet_plan") or {}).get("stacks", {})
+        torches = [stack["pins"]["torch"] for stack in stacks.values()]
+        plan = plan_nccl(options["facts"], peers, options["profile"], options["settings"], torches)
         plan["warnings"] += [f"the peer {name} was not probed, and is left out" for name in names if name not in peers]
         summary = [f"{name}={value}  {plan['reasons'][name]}" for name, value in plan["settings"].items()]
         summary = [*(summary or ["NCCL's defaults suit this host"]), *(f"warning: {text}" for text in plan["warnings"])]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import ipaddress
+import os
 import re
 import resource
 import shutil
@@ -17,6 +18,10 @@ from .system import path_with_sbin, read, run
 
 _SIOCGIFADDR, _SIOCGIFNETMASK = 0x8915, 0x891B
 _ACS, _ACS_REDIRECTS = 0x000D, 0b1100  # the extended capability, and its request and completion redirect bits
+_CONNECTX_7 = ("0x15b3", "0x1021")
+_VERBS_FOLDERS = ("usr/lib64", "usr/lib/*-linux-gnu", "usr/lib", "usr/local/lib*")
+# NCCL looks for the same files: that of nvidia-peermem, and those of its forerunner nv_peer_mem.
+_PEER_MEMORY = ("sys/module/nvidia_peermem/version", "sys/kernel/mm/memory_peers/nv_mem*/version")
 
 
 def probe(root: Path) -> dict[str, Any]:
@@ -25,6 +30,9 @@ def probe(root: Path) -> dict[str, Any]:
     return {
         "network": _network(root),
         "infiniband": _infiniband(root),
+        "libibverbs": _has_libibverbs(root),
+        "peermem": any(any(root.glob(pattern)) for pattern in _PEER_MEMORY),
+        "imex_channels": len(list(root.glob("dev/nvidia-caps-imex-channels/channel*"))),
         "acs": _acs(gpus),
         "iommu": _iommu(gpus),
         "memlock_mib": None if memlock == resource.RLIM_INFINITY else memlock >> 20,
@@ -107,12 +115,48 @@ def _addresses() -> dict[str, list[str]]:
 
 
 def _infiniband(root: Path) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": port.parent.parent.name,
-            "port": int(port.name),
-            "active": "ACTIVE" in read(port / "state"),
-            "link_layer": read(port / "link_layer"),
-        }
-        for port in sorted(root.glob("sys/class/infiniband/*/ports/[0-9]*"))
-    ]
+    ports = sorted(root.glob("sys/class/infiniband/*/ports/[0-9]*"))
+    bridged = _nvswitch_bridges({port.parent.parent for port in ports if read(port / "link_layer") == "InfiniBand"})
+    found = []
+    for port in ports:
+        rate = re.match(r"\d+(\.\d+)?", read(port / "rate"))  # such as "400 Gb/sec (4X NDR)"
+        found.append(
+            {
+                "name": port.parent.parent.name,
+                "port": int(port.name),
+                "active": "ACTIVE" in read(port / "state"),
+                "link_layer": read(port / "link_layer"),
+                "rate_gbps": float(rate[0]) if rate else None,
+                "manages_nvswitch": port.parent.parent in bridged,
+            }
+        )
+    return found
+
+
+def _nvswitch_bridges(devices: set[Path]) -> set[Path]:
+    """Pick out the InfiniBand devices through which an HGX B200 or B300 board manages its NVSwitches.
+
+    They are the functions of one ConnectX-7 chip, and only some of them bear NVIDIA's mark in their vital product data.
+    """
+    by_chip: dict[Path, list[Path]] = {}
+    for device in devices:
+        if not (device / "device/physfn").exists():  # a virtual function belongs to a network card
+            function = (device / "device").resolve()
+            by_chip.setdefault(function.with_suffix(""), []).append(device)
+    return {device for functions in by_chip.values() if _is_nvswitch_bridge(functions) for device in functions}
+
+
+def _is_nvswitch_bridge(functions: list[Path]) -> bool:
+    try:
+        return any(b"SW_MNG" in (device / "device/vpd").read_bytes() for device in functions)
+    except OSError:
+        # Only root may read that data. The bridge has four functions, and an InfiniBand card has one or two.
+        chip = (read(functions[0] / "device/vendor"), read(functions[0] / "device/device"))
+        return len(functions) == 4 and chip == _CONNECTX_7
+
+
+def _has_libibverbs(root: Path) -> bool:
+    if any(any(root.glob(f"{folder}/libibverbs.so.1")) for folder in _VERBS_FOLDERS):
+        return True
+    cache = root / "etc/ld.so.cache"  # it covers libraries in other folders
+    return os.access(cache, os.R_OK) and b"libibverbs.so.1" in cache.read_bytes()

@@ -104,9 +104,13 @@ ansible_facts:
           type: list
           elements: dict
         infiniband:
-          description: C(name), C(port), C(active) and C(link_layer) of each RDMA port.
+          description: C(name), C(port), C(active), C(link_layer), C(rate_gbps) and C(manages_nvswitch) of each RDMA
+            port. A port that manages the NVSwitches of an HGX B200 or B300 board reaches no other host.
           type: list
           elements: dict
+        libibverbs: {description: Whether the library through which NCCL uses RDMA is installed., type: bool}
+        peermem: {description: Whether the module nvidia-peermem or nv_peer_mem is loaded., type: bool}
+        imex_channels: {description: "The IMEX channels in /dev, which NVLink between hosts needs.", type: int}
         cpus: {description: Processors that this user may use., type: int}
         memory: {description: "C(total_mib), C(available_mib) and C(swap_mib).", type: dict}
         disk:

@@ -6,11 +6,13 @@ Pure. Where NCCL's default is right, nothing is set.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from ipaddress import IPv4Interface, ip_interface
 from typing import Any
 
+from . import rdma
 from .errors import InputError
+from .versions import number
 
 Facts = Mapping[str, Any]
 Setting = tuple[str, str, str]  # name, value, reason
@@ -19,20 +21,25 @@ _LOCAL_ONLY = re.compile(r"lo$|docker|br-[0-9a-f]{12}$|virbr|veth|cni|flannel|ca
 _NCCL_SKIPS = re.compile(r"lo|docker")
 SMALL_SHM_MIB = 256
 _OLD_KERNEL = (5, 5)
+_TORCH_WITH_EXACT_NAMES = (1, 7)  # earlier releases have NCCL 2.4.8
 
 
-def plan_nccl(facts: Facts, peers: Mapping[str, Facts], profile: str, own: Mapping[str, object]) -> dict[str, Any]:
-    """`own` are the user's values: they win, and null unsets."""
+def plan_nccl(
+    facts: Facts, peers: Mapping[str, Facts], profile: str, own: Mapping[str, object], torches: Iterable[str] = ()
+) -> dict[str, Any]:
+    """Choose the settings for a host with these releases of torch. The user's `own` values win, and null unsets."""
     for name, value in own.items():
         if not re.fullmatch(r"[A-Z][A-Z0-9_]*", str(name)) or "\n" in str(value):
             raise InputError(f"{name!r} cannot be a setting; use a name such as NCCL_DEBUG and a value of one line")
     interface, address = _interface(facts, peers) if peers else (None, None)
     chosen = [*_sockets(facts, interface), *_rdma(facts, peers), *_within_host(facts), *_profile(facts, peers, profile)]
+    if any(number(torch) < _TORCH_WITH_EXACT_NAMES for torch in torches):
+        chosen = [_for_old_nccl(setting) for setting in chosen]
     chosen += [
         (name, str(int(value) if isinstance(value, bool) else value), "set by you") for name, value in own.items()
     ]
     final = {name: (value, reason) for name, value, reason in chosen if own.get(name, "") is not None}
-    uses_rdma = bool(peers and _active(facts)) and final.get("NCCL_IB_DISABLE", ("0",))[0] != "1"
+    uses_rdma = bool(peers and rdma.active_ports(facts)) and final.get("NCCL_IB_DISABLE", ("0",))[0] != "1"
     warnings = []
     if peers and not interface:
         warnings.append("no interface is known to reach every peer; set NCCL_SOCKET_IFNAME in nccl_tuning_settings")
@@ -40,6 +47,8 @@ def plan_nccl(facts: Facts, peers: Mapping[str, Facts], profile: str, own: Mappi
         warnings.append(
             f"RDMA needs unlimited locked memory and the limit is {facts['memlock_mib']} MiB; set nccl_tuning_system"
         )
+    if own.get("NCCL_IB_DISABLE") not in (1, "1"):
+        warnings += _rdma_warnings(facts, peers)
     if len(facts["gpus"]) > 1 and facts["acs"] is None:
         warnings.append(
             "ACS can be read by root alone, so it is taken to be off; run with privilege escalation to check it"
@@ -103,23 +112,73 @@ def _sockets(facts: Facts, interface: str | None) -> Iterator[Setting]:
     )
 
 
-def _active(facts: Facts) -> list[Facts]:
-    return [port for port in facts["infiniband"] if port["active"]]
-
-
 def _rdma(facts: Facts, peers: Mapping[str, Facts]) -> Iterator[Setting]:
-    """NCCL passes over ports that are down, but fails when one end has RDMA and the other has none of that kind."""
-    ports = _active(facts)
-    if not (ports and peers):
+    """Keep NCCL to the kind of port that the group shares. It passes over ports that are down by itself."""
+    active = [port for port in facts["infiniband"] if port["active"]]
+    if not (active and peers):
         return
-    layers = {port["link_layer"] for port in ports}
-    common = layers.intersection(*({port["link_layer"] for port in _active(peer)} for peer in peers.values()))
-    if not common:
+    layer = rdma.shared_layer([facts, *peers.values()])
+    if not layer:
         yield "NCCL_IB_DISABLE", "1", "not every peer has an RDMA port of the same kind that is up"
-    elif len(layers) > 1:
-        layer = "InfiniBand" if "InfiniBand" in common else "Ethernet"
-        names = ",".join(f"{port['name']}:{port['port']}" for port in ports if port["link_layer"] == layer)
-        yield "NCCL_IB_HCA", f"={names}", f"InfiniBand and RoCE ports cannot be mixed, and every peer has {layer}"
+        return
+    suitable = rdma.network_ports(facts, layer)
+    unsuitable = [port for port in active if port not in suitable]
+    if not unsuitable:
+        return
+    # Where all of them are down, they are named all the same, so that NCCL takes no other.
+    named = [port for port in suitable if port["active"]] or suitable
+    if any(port.get("manages_nvswitch") for port in unsuitable):
+        reason = f"these are the {layer} ports that reach the peers; NCCL might take those that manage the NVSwitches"
+    else:
+        reason = f"InfiniBand and RoCE ports cannot be mixed, and every peer has {layer}"
+    yield "NCCL_IB_HCA", "=" + ",".join(f"{port['name']}:{port['port']}" for port in named), reason
+
+
+def _rdma_warnings(facts: Facts, peers: Mapping[str, Facts]) -> Iterator[str]:
+    """Name the hosts of the group that cannot take part in RDMA."""
+    group = {"this host": facts, **peers}
+    if not (peers and any(rdma.active_ports(each) for each in group.values())):
+        return
+    layer = rdma.shared_layer(list(group.values()))
+    if not layer:
+        best = rdma.shared_layer([facts])
+        if best:
+            lacking = [name for name, each in peers.items() if not rdma.network_ports(each, best)]
+            yield (
+                f"RDMA is off and jobs use TCP, since there is no {best} RDMA port on {_listed(lacking)}; "
+                "give hosts with other hardware a gpufleet_peers group of their own"
+            )
+        return
+    if down := [name for name, each in group.items() if not rdma.active_ports(each, layer)]:
+        yield (
+            f"no {layer} RDMA port is up on {_listed(down)}, so a job that spans such a host and others will fail; "
+            "mend the link, or run that job with NCCL_IB_DISABLE=1"
+        )
+    if bare := [name for name, each in group.items() if each.get("libibverbs") is False]:
+        yield f"NCCL cannot use RDMA on {_listed(bare)} without libibverbs; install rdma-core there"
+    if rdma.active_ports(facts, layer) and rdma.lacks_gpudirect(facts):
+        yield (
+            "RDMA traffic is copied through the host's memory, since nvidia-peermem is not loaded; "
+            "set nvidia_driver_peermem"
+        )
+
+
+def _listed(names: list[str], most: int = 8) -> str:
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return ", ".join(names)
+
+
+def _for_old_nccl(setting: Setting) -> Setting:
+    """Spell a list of exact names so that NCCL 2.4 reads it too.
+
+    That release takes the leading `=` for a part of the first name, so the first name is given again.
+    """
+    name, value, reason = setting
+    if name not in ("NCCL_SOCKET_IFNAME", "NCCL_IB_HCA"):
+        return setting
+    first = value[1:].partition(",")[0]
+    return name, f"{value},{first}", f"{reason}; {first} is repeated for the NCCL of torch before 1.7"
 
 
 def _over_pcie(facts: Facts) -> bool:
