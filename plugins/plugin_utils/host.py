@@ -40,6 +40,7 @@ class Host:
     npus: tuple[Card, ...] = ()  # only on a host without NVIDIA GPUs
     cann: str | None = None
     unsupported: tuple[str, ...] = ()  # AMD's and Intel's cards, where the host has no others
+    sliced: bool = False  # MIG divides a card, and that card's memory is then its smallest slice's
 
     @property
     def hardware_class(self) -> str:
@@ -61,6 +62,28 @@ class Host:
         notes = tuple(f"{name} is not supported beside the other cards, and is left out" for name in rest)
         return replace(self, npus=npus, notes=self.notes + notes, failure=None if npus else self.failure)
 
+    def with_mig(self, probed: Sequence[Mapping[str, Any]]) -> Host:
+        """Take account of MIG. `probed` holds the probe's entry for each of `gpus`."""
+        cards, notes, sliced = [], [], False
+        for card, gpu in zip(self.gpus, probed, strict=True):
+            sizes = [instance["memory_mib"] for instance in gpu.get("mig_devices", ())]
+            if not gpu.get("mig_enabled"):
+                cards.append(card)
+            elif sizes:
+                cards.append(replace(card, memory_mib=min(sizes) if all(sizes) else None))
+                sliced = True
+                notes.append(
+                    f"MIG divides {card.name} into slices. A process uses one slice and NCCL cannot join them, so jobs "
+                    "are sized for one; `nvidia-smi -mig 0` as root gives the whole card back"
+                )
+            else:
+                cards.append(card)
+                notes.append(
+                    f"{card.name} is in MIG mode and the probe shows no slice; without one CUDA cannot use it. As "
+                    "root, make slices with `nvidia-smi mig -cgi PROFILE -C`, or run `nvidia-smi -mig 0`"
+                )
+        return replace(self, gpus=tuple(cards), sliced=sliced, notes=(*self.notes, *dict.fromkeys(notes)))
+
     @property
     def capabilities(self) -> list[str]:
         """The distinct known compute capabilities, lowest first."""
@@ -80,7 +103,7 @@ def from_facts(name: str, facts: Mapping[str, Any]) -> Host:
 def _from_facts(name: str, facts: Mapping[str, Any]) -> Host:
     driver = facts["driver"]
     working = driver["state"] == "ok"
-    gpus, notes = [], []
+    gpus, used, notes = [], [], []
     for gpu in facts["gpus"]:
         if gpu["kernel_driver"] == "vfio-pci":
             notes.append(
@@ -92,11 +115,12 @@ def _from_facts(name: str, facts: Mapping[str, Any]) -> Host:
             )
         else:
             gpus.append(Card(str(gpu["name"]), _dotted(gpu["compute_capability"], r"\d\d?\.\d"), gpu["memory_mib"]))
+            used.append(gpu)
     broken = driver["state"] in _BROKEN_DRIVER
     if broken and gpus:
         notes.append(f"the driver does not work: {driver['message']}")
     system = facts["os"]
-    return Host(
+    host = Host(
         name=name,
         gpus=tuple(gpus),
         driver=_dotted(driver["version"]),
@@ -106,7 +130,8 @@ def _from_facts(name: str, facts: Mapping[str, Any]) -> Host:
         failure=driver["message"] if broken and not facts["gpus"] else None,
         notes=tuple(notes),
         cann=(facts.get("cann") or {}).get("version"),
-    ).with_others(facts.get("accelerators", ()))
+    )
+    return host.with_mig(used).with_others(facts.get("accelerators", ()))
 
 
 def _dotted(value: str | None, pattern: str = r"[0-9]{1,9}(\.[0-9]{1,9})*") -> str | None:
@@ -127,7 +152,7 @@ def declare(
     if gpus is not None:
         named = [(str(gpu), accelerators.by_name(str(gpu))) for gpu in gpus]
         cards = tuple(_card(gpu) for gpu, other in named if not other and gpu.strip().lower() not in ("none", "cpu"))
-        host = replace(host, gpus=cards, npus=(), unsupported=(), failure=None, notes=())
+        host = replace(host, gpus=cards, npus=(), unsupported=(), failure=None, notes=(), sliced=False)
         host = host.with_others([other for _, other in named if other])
     if driver is not None:
         host = replace(host, driver=_driver(str(driver)))
@@ -146,7 +171,9 @@ def declare(
 
 def system_name(text: str) -> str:
     """ubuntu22.04 for "Ubuntu 22.04.3 LTS", rocky9 for "Rocky Linux release 9.4"."""
-    found = re.match(r"\s*([a-z]+)\D*(\d+)(\.\d+)?", text.lower().replace("red hat", "rhel"))
+    found = re.match(
+        r"\s*([a-z]+)\D*(\d+)(\.\d+)?", text.lower().replace("red hat", "rhel").replace("linux mint", "linuxmint")
+    )
     if not found:
         return text
     return found[1] + found[2] + ((found[3] or "") if found[1] == "ubuntu" else "")

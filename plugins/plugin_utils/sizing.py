@@ -17,17 +17,21 @@ def job(chosen: Candidate, problem: Problem) -> tuple[dict[str, Any], str, list[
     known = bool(cards) and all(card.memory_mib for card in cards)
     gib = min((card.memory_mib or 0 for card in cards), default=0) / 1024
     row = max((row for row in recipe.sizes if row["gib"] <= gib), key=lambda row: row["gib"])
+    count = 1 if cards and host.sliced else len(cards)
     values = {
-        "gpus": len(cards),
+        "gpus": count,
         **recipe.job,
         **{key: row[key] for key in row if key not in SIZE_NOTES},
         **problem.request.job,
     }
-    reason = (
-        f"sized for {gib:.0f} GiB, the least that a GPU here has"
-        if known
-        else f"the smallest sizes, as {'the memory of the GPUs is not known' if cards else 'no GPU is used'}"
-    )
-    tight = known and len(cards) == 1 and "warning" in row and "model" not in problem.request.job
+    if not cards:
+        reason = "the smallest sizes, as no GPU is used"
+    elif not known:
+        reason = "the smallest sizes, as the memory of the GPUs is not known"
+    elif host.sliced:
+        reason = f"sized for {gib:.0f} GiB, the least that a MIG slice or a GPU here has"
+    else:
+        reason = f"sized for {gib:.0f} GiB, the least that a GPU here has"
+    tight = known and count == 1 and "warning" in row and "model" not in problem.request.job
     reason += f"; {', '.join(problem.request.job)} set by you" if problem.request.job else ""
     return values, reason, [row["warning"]] if tight else []
