@@ -24,6 +24,11 @@ FAULTS = [
     ("no_kernel_image", "Found GPU0 Tesla P4 which is of cuda capability 6.1.\n  Minimum and Maximum cuda capability "
      "supported by this version of PyTorch is\n  (7.0) - (12.0)", "(6.1)"),
     ("no_kernel_image", "binaries: libtorch_cuda.so holds sm_75 sm_80, none of which runs on 6.1", "(6.1)"),
+    ("environment_damaged", "AttributeError: module 'torch' has no attribute '__version__'", "gpufleet apply"),
+    ("environment_damaged", f"ImportError: {SITE}/torch/lib/libc10.so: file too short", "missing or empty"),
+    ("module_gave_no_result", "Module result deserialization failed: No start of json char found", "df /tmp"),
+    ("imex_missing", f"{NCCL}NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX "
+     "channel configuration", "nvidia-imex"),
     ("cpu_build", "AssertionError: Torch not compiled with CUDA enabled", "CUDA build"),
     ("bf16_unsupported", "ValueError: Bfloat16 is only supported on GPUs with compute capability of at least 8.0. Your "
      "Tesla P40 GPU has compute capability 6.1.", "Use float32"),

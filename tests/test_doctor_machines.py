@@ -1,16 +1,19 @@
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils import env_probe, shared_objects
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.advice import Setting
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.examination import examine
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.findings import explain_failure
 from support import files, host
 
 SITE = "/env/lib/python3.11/site-packages"
 PACKAGES = {"pip": "24.0", "numpy": "2.1.0", "nvidia-cudnn-cu12": "9.1.0.70", "nvidia-nvjitlink-cu12": "12.4.127"}
 NVCC = {"path": "/cuda/bin/nvcc", "version": "12.4", "gcc_max": 13}
-RDMA = [{"name": "mlx5_0", "active": True}]
+RDMA = [{"name": "mlx5_0", "active": True, "link_layer": "InfiniBand"}]
 
 
 def findings(gpu="A100", version="550.127.05", state="ok", libraries=None, facts=None, torch=None, **changes):
@@ -148,3 +151,58 @@ def test_ptx_is_told_from_machine_code(tmp_path):
     header = b"\x7fELF\x02".ljust(0x28, b"\0") + struct.pack("<Q10xHHH", 64, 64, 2, 0)
     path = files(tmp_path, {"a.so": header + sections + names + code}) / "a.so"
     assert shared_objects.gpu_code(path) == ["sm_75", "compute_86"]
+
+
+def kinds(**changes):
+    return [each["kind"] for each in findings(**changes)]
+
+
+def fabric(module="proprietary", name="NVIDIA A100", ports=RDMA, **facts):
+    driver = {"state": "ok", "version": "550.127.05", "message": None, "kernel_module": module}
+    gpus = [{"name": name, "kernel_driver": "nvidia"}]
+    sound = {"libibverbs": True, "peermem": True, "imex_channels": 0, "kernel": "6.8.0", "memlock_mib": None}
+    return {**sound, "driver": driver, "gpus": gpus, "infiniband": ports, **facts}
+
+
+@pytest.mark.parametrize(
+    ("facts", "expected"),
+    [
+        (fabric(), []),
+        (fabric(libibverbs=False), ["rdma_library_missing"]),
+        (fabric(peermem=False), ["gpudirect_rdma_missing"]),
+        (fabric("open", peermem=False), []),
+        (fabric("open", peermem=False, kernel="5.4.0"), ["gpudirect_rdma_missing"]),
+        (fabric(name="NVIDIA GeForce RTX 4090", peermem=False), []),
+        (fabric(ports=[{**RDMA[0], "link_layer": "Ethernet", "rate_gbps": 25}], libibverbs=False), []),
+        (fabric(ports=[{**RDMA[0], "manages_nvswitch": True}], libibverbs=False, memlock_mib=8), []),
+    ],
+)
+def test_what_rdma_needs_is_asked_only_of_hosts_that_are_meant_for_it(facts, expected):
+    assert kinds(facts=facts) == expected
+
+
+@pytest.mark.parametrize(("gpu", "channels", "found"), [("GB200", 0, True), ("GB200", 1, False), ("B200", 0, False)])
+def test_a_rack_needs_an_imex_channel(gpu, channels, found):
+    assert ("imex_missing" in kinds(gpu=gpu, version="580.95.05", facts=fabric(imex_channels=channels))) == found
+
+
+def test_a_next_kernel_with_no_module_and_a_failed_service_are_named():
+    facts = fabric()
+    facts["driver"]["installed"] = {"kernels_without_module": ["6.9.1"], "failed_services": ["nvidia-persistenced"]}
+    kernel, service = findings(facts=facts)
+    assert (kernel["kind"], "6.9.1" in kernel["cause"]) == ("next_kernel_lacks_module", True)
+    assert "journalctl -u nvidia-persistenced" in service["fix"]
+
+
+@pytest.mark.parametrize("left", [{}, {"torch/lib/note": ""}, {"torch/__init__.py": "", "torch/version.py": ""}])
+def test_purged_or_empty_files_are_named_and_apply_is_the_way_out(tmp_path, left):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    files(next(tmp_path.glob("lib/*/site-packages")), {"torch-2.6.0.dist-info/METADATA": "Name: torch\n", **left})
+    environments = env_probe.environments(str(tmp_path), "", 60)
+    (found,) = examine({**fabric(), "shm_mib": None}, {}, environments, Setting(host("A100", driver="550.127.05")))
+    assert (found["kind"], "`gpufleet apply` builds it again" in found["fix"]) == ("environment_damaged", True)
+
+
+def test_a_failed_verification_is_not_blamed_on_activation():
+    (found,) = explain_failure({"name": "node", "error": "ModuleNotFoundError: No module named 'torch'"})
+    assert ("`gpufleet apply` builds" in found["fix"], "Activate" in found["fix"]) == (True, False)

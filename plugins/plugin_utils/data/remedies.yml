@@ -71,6 +71,17 @@ kinds:
     fix: ["Run `sudo dmesg | gpufleet doctor` for the reason. A container that has lost its GPUs must be restarted."]
     source: nvidia-smi's own output
 
+  - kind: next_kernel_lacks_module
+    cause: ["The kernel {kernel} boots next and has no NVIDIA module, so the GPUs would be gone after a reboot."]
+    fix: ["Do not reboot yet. `gpufleet apply` installs that kernel's headers and builds the module."]
+    source: dell/dkms, which skips a kernel that has no headers
+
+  - kind: driver_service_failed
+    follows: [driver_not_loaded, driver_library_mismatch]
+    cause: ["The driver's service {service} is not running."]
+    fix: ["`journalctl -u {service}` says why. Once that is mended, `gpufleet apply` starts it."]
+    source: systemd's state of the unit
+
   - kind: fabric_manager_missing
     follows: [driver_not_loaded]
     cause:
@@ -434,12 +445,23 @@ kinds:
         - Install the release that the importing package requires; `{pip} check` names it.
     source: metadata of ColossalAI 0.5.0
 
+  - kind: environment_damaged
+    cause:
+      - Files of the environment are missing or empty, as after a purge of old files, a full disk or a power cut.
+      - "{maybe_shadowed}A file or folder named torch beside your script has the same effect."
+    fix:
+      - If gpufleet made the environment, `gpufleet apply` builds it again from its lock.
+      - Otherwise reinstall the damaged package with --force-reinstall, or make the environment anew.
+    source: Python's import system, which takes an empty file or folder for an empty module; glibc's loader
+
   - kind: package_missing
     follows: [torch_version_unavailable, omegaconf_pip_metadata, build_out_of_memory, cuda_home_missing]
     solve: [python]
     cause: ["{package} is not installed in the Python that runs."]
     fix:
-      - Activate the right environment, on every Ray or Slurm worker too, or install it there.
+      - - "{in_gpufleet_run}If the environment's lock has it, its files were deleted, and `gpufleet apply` builds the
+          environment again. Otherwise add it to the stack's `packages`."
+        - Activate the right environment, on every Ray or Slurm worker too, or install it there.
       - - "{missing_verl}verl is on PyPI, and `gpufleet apply --stack verl` installs it with versions that fit."
         - "{missing_torch}If it is a package's build that lacks torch, add --no-build-isolation."
         - "{missing_vllm}vLLM needs compute capability 7.0; below that use verl 0.5.0 with rollout.name=hf."
@@ -454,6 +476,28 @@ kinds:
       - "Make `ulimit -l` unlimited where the job starts: `* - memlock unlimited` in /etc/security/limits.conf (nccl_tuning_system
         writes it), LimitMEMLOCK=infinity for slurmd or another service, `--ulimit memlock=-1` for Docker."
     source: NVIDIA, NCCL troubleshooting; NVIDIA/nccl-tests#206
+
+  - kind: rdma_library_missing
+    cause: ["RDMA ports are up, but libibverbs is not installed, so NCCL uses TCP."]
+    fix: ["Install rdma-core, and on Debian and Ubuntu libibverbs1 and ibverbs-providers too."]
+    source: NVIDIA/nccl src/misc/ibvsymbols.cc
+
+  - kind: gpudirect_rdma_missing
+    cause:
+      - The module nvidia-peermem is not loaded, and DMA-BUF needs the open driver module and Linux 5.12. So NCCL copies
+        all traffic between hosts through the host's memory.
+    fix:
+      - Run `sudo modprobe nvidia-peermem`; `nvidia_driver_peermem` loads it at each boot. It needs the RDMA modules of
+        MLNX_OFED or DOCA, installed before the driver was built.
+    source: NVIDIA/nccl src/transport/net_ib/gdr.cc; NVIDIA, GPUDirect RDMA
+
+  - kind: imex_missing
+    cause: ["NVLink between hosts, as in an NVL72 rack, needs the service nvidia-imex and an IMEX channel."]
+    fix:
+      - Set `nvidia_driver_imex`, list the rack's hosts in /etc/nvidia-imex/nodes_config.cfg, and check them with
+        `nvidia-imex-ctl -N`. The job must see a channel in /dev/nvidia-caps-imex-channels.
+      - NCCL_MNNVL_ENABLE=0 runs without it, over the network.
+    source: NVIDIA/nccl src/mnnvl.cc
 
   - kind: nccl_shm_too_small
     cause:
@@ -510,8 +554,17 @@ kinds:
 
   - kind: torch_import_failed
     cause: ["torch cannot be imported, for a reason that the doctor has no signature for."]
-    fix: ["Run `{interpreter} -c 'import torch'` for the whole message. A fresh environment from `gpufleet apply` avoids it."]
+    fix:
+      - Run `{interpreter} -c 'import torch'` for the whole message.
+      - If gpufleet made the environment and files of it are missing or empty, `gpufleet apply` builds it again.
     source: the import's own output
+
+  - kind: module_gave_no_result
+    cause: ["Ansible's module ended on the host without a result. Most often the folder that it is unpacked in is full."]
+    fix:
+      - Run again; each run chooses a temporary folder with room. If it recurs, check `df /tmp /var/tmp` and the account's
+        quota, and add `-- -vvv` for the host's own message.
+    source: ansible-core, which unpacks a module with Python's tempfile
 
 # The wheel of each library. Its major version is CUDA's, unless `cuda` maps one to the other.
 # `newer_serves`: a later release from elsewhere may stand in for it.

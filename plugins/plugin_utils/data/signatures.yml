@@ -621,6 +621,16 @@ signatures:
       - cannot import name '{symbol}' from 'transformers
       - "ModuleNotFoundError: No module named 'transformers."
     source: ColossalAI 0.5.0's shardformer; verl 0.5.0 under transformers 5
+  - kind: environment_damaged
+    flag: maybe_shadowed
+    says: ["AttributeError: module 'torch' has no attribute '__version__'"]
+    source: Python's import system
+  - kind: environment_damaged
+    says: ["{ImportError|OSError}: ... : file too short"]
+    source: glibc's loader
+  - kind: module_gave_no_result
+    says: ["Module result deserialization failed: No start of json char found"]
+    source: ansible-core 2.19
   - kind: package_missing
     says: ["{ModuleNotFoundError|ImportError}: No module named '{package}'", "{ModuleNotFoundError|ImportError}: No module named {package}$"]
     source: Python's import system
@@ -644,6 +654,10 @@ signatures:
     level: symptom
     says: ["{Signal: Bus error|Caught signal 7 (Bus error|Bus error (core dumped)|Signal 7 (SIGBUS)|Fatal Python error: Bus error}"]
     source: NVIDIA/nccl#983; NVIDIA/nccl-tests#143
+  - kind: imex_missing
+    says:
+      - is available but not working on this system. Check the IMEX
+    source: NVIDIA/nccl src/mnnvl.cc
   - kind: nccl_memlock
     says:
       - Call to ibv_{reg_mr|reg_mr_iova2|reg_dmabuf_mr|create_cq|create_qp} failed

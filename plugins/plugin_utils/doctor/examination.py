@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils.fatbin import runs_on
-from .. import catalogue, drivers
+from .. import catalogue, drivers, rdma
 from ..host import Host
 from ..nccl import SMALL_SHM_MIB
 from ..request import Request
@@ -26,20 +26,22 @@ _ALWAYS_USED = re.compile(
     r"lib(cudnn\w*|cublas(Lt)?|cudart|nccl|nvJitLink|cusparse|cufft|curand|cusolver|torch\w*|c10\w*)\."
 )
 _BUILT_FOR_ONE_TORCH = re.compile(r"torch_?\d\d")  # in a package that ships a library for each release
+_WITH_RACK_NVLINK = re.compile(r"\bGB[23]00\b")
+_FAST_ROCE_GBPS = 100
 
 
 def examine(
     facts: Facts, libraries: Mapping[str, str], environments: Sequence[Facts], setting: Setting
 ) -> list[Finding]:
     host = setting.host
-    found = conclude([*_driver(facts, libraries, host)], setting)
+    found = conclude([*_driver(facts, libraries, host), *_upkeep(facts)], setting)
     of_driver = {each["kind"] for each in found}
     for environment in environments:
         name = environment["name"]
         own = replace(setting, request=Request(name) if name in catalogue.load().stacks else None)
         faults = [fault for fault in _environment(environment, host) if fault.kind not in of_driver]
         found += [{"environment": name, **each} for each in conclude(faults, own)]
-    return found + conclude([*_limits(facts, host)], setting)
+    return found + conclude([*_limits(facts, host), *_fabric(facts, host)], setting)
 
 
 def _driver(facts: Facts, libraries: Mapping[str, str], host: Host) -> Iterator[Fault]:
@@ -67,11 +69,41 @@ def _driver(facts: Facts, libraries: Mapping[str, str], host: Host) -> Iterator[
             yield Fault("driver_lacks_gpu", [conflict.message], {"way_out": conflict.way_out})
 
 
+def _upkeep(facts: Facts) -> Iterator[Fault]:
+    """Report what the probe found amiss with a driver that gpufleet installed."""
+    installed = facts["driver"].get("installed") or {}
+    for kernel in installed.get("kernels_without_module", ()):
+        if kernel != facts["kernel"]:  # for the running one, the driver's state says it
+            yield Fault("next_kernel_lacks_module", [f"/lib/modules/{kernel} has no NVIDIA module"], {"kernel": kernel})
+    for service in installed.get("failed_services", ()):
+        kind = "fabric_manager_missing" if service.startswith("nvidia-fabricmanager") else "driver_service_failed"
+        yield Fault(kind, [f"{service} is not active"], {"service": service})
+
+
+def _fabric(facts: Facts, host: Host) -> Iterator[Fault]:
+    if not host.gpus:
+        return
+    # Many plain network cards offer RoCE, so only InfiniBand or a fast port shows that the host is meant for RDMA.
+    fast = [
+        port["name"]
+        for port in rdma.active_ports(facts)
+        if port["link_layer"] == "InfiniBand" or (port.get("rate_gbps") or 0) >= _FAST_ROCE_GBPS
+    ]
+    evidence = [f"RDMA is active on {', '.join(dict.fromkeys(fast))}"]
+    if fast and facts.get("libibverbs") is False:
+        yield Fault("rdma_library_missing", evidence, {}, "warning")
+    if fast and rdma.lacks_gpudirect(facts):
+        yield Fault("gpudirect_rdma_missing", evidence, {}, "warning")
+    in_rack = [card.name for card in host.gpus if _WITH_RACK_NVLINK.search(card.name)]
+    if in_rack and facts.get("imex_channels") == 0 and facts["driver"]["state"] == "ok":
+        yield Fault("imex_missing", [f"{in_rack[0]} has no channel in /dev/nvidia-caps-imex-channels"], {}, "warning")
+
+
 def _limits(facts: Facts, host: Host) -> Iterator[Fault]:
     shm, memlock = facts["shm_mib"], facts["memlock_mib"]
     if host.gpus and shm is not None and shm < SMALL_SHM_MIB:
         yield Fault("nccl_shm_too_small", [f"/dev/shm has {shm} MiB"], {"shm": str(shm)})
-    ports = sorted({port["name"] for port in facts["infiniband"] if port["active"]})
+    ports = sorted({port["name"] for port in rdma.active_ports(facts)})
     if host.gpus and ports and memlock is not None and memlock < (facts["memory"]["total_mib"] or 0) // 2:
         evidence = [f"ulimit -l is {memlock} MiB", f"RDMA is active on {', '.join(ports)}"]
         yield Fault("nccl_memlock", evidence, {"memlock": str(memlock)})
@@ -80,6 +112,12 @@ def _limits(facts: Facts, host: Host) -> Iterator[Fault]:
 def _environment(environment: Facts, host: Host) -> list[Fault]:
     """One fault for each kind and package. What is read from the files comes ahead of the same in torch's output."""
     torch, known = environment["torch"], _values(environment)
+    if "torch" in environment["packages"] and not (torch and torch["version"]):
+        evidence = [f"torch {environment['packages']['torch']} is recorded as installed, but its files are not there"]
+        return [Fault("environment_damaged", evidence, known)]
+    if not torch and not environment.get("python"):
+        evidence = environment["output"].splitlines()[-3:] or ["its Python gives no answer"]
+        return [Fault("environment_damaged", evidence, known)]
     if not torch:
         evidence = environment["output"].splitlines()[-3:] or [f"{environment['name']} has no torch"]
         return [Fault("package_missing", evidence, {**known, "package": "torch"})]

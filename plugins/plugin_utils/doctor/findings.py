@@ -29,9 +29,9 @@ class Fault:
     level: str = "error"
 
 
-def in_log(pieces: Iterable[bytes], setting: Setting | None = None) -> list[Finding]:
+def in_log(pieces: Iterable[bytes], setting: Setting | None = None, known: Values | None = None) -> list[Finding]:
     setting, sightings = setting or Setting(), scan(pieces)
-    return conclude(faults_in(sightings), replace(setting, host=_with_probes(setting.host, sightings)))
+    return conclude(faults_in(sightings, known), replace(setting, host=_with_probes(setting.host, sightings)))
 
 
 def explain_failure(outcome: Mapping[str, Any]) -> list[Finding]:
@@ -49,7 +49,7 @@ def explain_failure(outcome: Mapping[str, Any]) -> list[Finding]:
     request = Request(names[0]) if len(set(names)) == 1 and names[0] in catalogue.load().stacks else None
     named = re.findall(r"the full log is ([^\s;]+)", text)
     logs = [*(part["log"] for pair in failed for part in pair if part.get("log")), *named]
-    found = in_log([text.encode(errors="replace")], Setting(host, request))
+    found = in_log([text.encode(errors="replace")], Setting(host, request), {"in_gpufleet_run": ""})
     return [{**each, "log": logs[0]} if logs else each for each in found]
 
 
