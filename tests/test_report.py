@@ -4,8 +4,10 @@ import json
 import os
 import stat
 import sys
+import tracemalloc
 
 import pytest
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
 from support import host, plan
 
 from gpufleet import fleet
@@ -265,6 +267,27 @@ def test_bad_files(report, tmp_path, content, words):
     assert (code, output, errors.count("\n")) == (2, "", 1)
     assert words in errors
     assert os.listdir(tmp_path) == ["saved.json"]
+
+
+def test_a_huge_file_is_refused_before_it_is_read(tmp_path):
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(3 << 30)
+    tracemalloc.start()
+    try:
+        for name, words in ((file.name, "it is over"), ("/dev/zero", "it is not JSON")):
+            with pytest.raises(InputError, match=words):
+                saved.read(name)
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_csv_has_a_byte_order_mark_only_on_request(report, tmp_path):
+    assert "add --bom" in report([{"name": "nœud"}], "-o", "plain.csv")[2]
+    assert "--bom" not in report([{"name": "nœud"}], "-o", "excel.csv", "--bom")[2]
+    plain, excel = ((tmp_path / name).read_bytes() for name in ("plain.csv", "excel.csv"))
+    assert (plain[:5], excel) == (b"host,", b"\xef\xbb\xbf" + plain)
+    assert "--bom is for CSV" in report(A, "--bom")[2]
 
 
 def test_a_huge_file(report, monkeypatch):

@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=("html", "json", "csv"), help="default: by the suffix of -o, or else html")
     parser.add_argument("--json", action="store_true", help="the same as --format json")
+    parser.add_argument("--bom", action="store_true", help="begin CSV with the mark by which Excel knows UTF-8")
     parser.add_argument(
         "-o",
         "--output",
@@ -52,12 +53,14 @@ def run(options: argparse.Namespace) -> int:
         text = page.as_html(fleet, time, "standard input" if source == "-" else printable(source))
     else:
         text = export.as_json(fleet, time) if kind == "json" else export.as_csv(fleet)
-    target.save(text)
+    target.save(f"\N{BYTE ORDER MARK}{text}" if options.bom else text)
     if target.name != "-":
         print(
             printable(f"Wrote {target.name}; hosts that need attention: {fleet.troubled} of {len(fleet.rows)}"),
             file=sys.stderr,
         )
+        if kind == "csv" and not options.bom and not text.isascii():
+            print("It holds text that Excel shows rightly only if you add --bom.", file=sys.stderr)
     return output.DONE
 
 
@@ -68,6 +71,8 @@ def _format(options: argparse.Namespace) -> str:
     kind: str | None = "json" if options.json else options.format or _SUFFIXES.get(suffix)
     if not kind:
         raise InputError(f"no format has the suffix {suffix!r}; use .html, .json or .csv, or add --format")
+    if options.bom and kind != "csv":
+        raise InputError("--bom is for CSV; add --format csv, or leave it out")
     return kind
 
 

@@ -22,7 +22,7 @@ _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])"""
 
 
 def as_json(fleet: Fleet, time: str) -> str:
-    """The hosts are as they came, so that --from can read this again."""
+    """Keep the hosts as they came but for the values of variables, so that --from can read this again."""
     twins = [
         {
             "gpu": group.gpu,

@@ -140,7 +140,7 @@ def natural(name: str) -> list[tuple[int, str]]:
 
 
 def build(hosts: list[dict[str, Any]]) -> Fleet:
-    completed = saved.complete(hosts)
+    completed = list(map(saved.without_values, saved.complete(hosts)))
     measured = list(twins.measurements(completed))
     groups = twins.compare(measured)
     by_host = defaultdict(list)
@@ -149,7 +149,12 @@ def build(hosts: list[dict[str, Any]]) -> Fleet:
     rows = [_row(position, host, by_host[position]) for position, host in enumerate(completed)]
     rows.sort(key=lambda row: natural(row.host["name"]))
     uses = Counter(name for row in rows for name in row.cells)
-    return Fleet(hosts, rows, sorted(uses, key=lambda name: (-uses[name], natural(name))), groups)
+    return Fleet(
+        list(map(saved.without_values, hosts)),
+        rows,
+        sorted(uses, key=lambda name: (-uses[name], natural(name))),
+        groups,
+    )
 
 
 def _row(position: int, host: Mapping[str, Any], measured: list[Measurement]) -> Row:

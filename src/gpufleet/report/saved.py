@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import json
 import math
+import os
+import re
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
+from ansible_collections.gpufleet.stack.plugins.module_utils import secret_variables
 from ansible_collections.gpufleet.stack.plugins.module_utils.formats import format_problem
 from ansible_collections.gpufleet.stack.plugins.module_utils.smi_parsers import strip_colours
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_secrets import shown_variables
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_text import printable
 
 from ..output import JSON_FORMAT
 
 SIZE_LIMIT = 512 << 20
+_START = 1 << 20
+_AN_OBJECT = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\{")  # in UTF-8, -16 or -32
+_WITH_OUTPUT = ("error", "verification", "allreduce", "findings", "output")
 _WAY_OUT = "save the standard output of `gpufleet status --json`, or of plan, apply or verify"
 
 
@@ -68,16 +75,29 @@ def read(file: str) -> list[dict[str, Any]]:
     """The hosts in a file, or on standard input for `-`, as they were saved."""
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as stream:
-            return _hosts(stream.read(SIZE_LIMIT + 1))
+            return _hosts(_content(stream))
     except OSError as error:
         raise InputError(f"cannot read {file!r}: {error.strerror}; {_WAY_OUT}") from None
     except InputError as error:
         raise InputError(f"cannot use {file!r}: {error}") from None
 
 
-def _hosts(data: bytes) -> list[dict[str, Any]]:
+def _content(stream: IO[bytes]) -> bytes:
+    """Refuse a file by its size, and a pipe by its first bytes, before all of it is in memory."""
+    too_large = InputError(f"it is over {SIZE_LIMIT >> 20} MiB; save a part of the fleet, with -l")
+    with suppress(OSError):  # a stream need not have a descriptor
+        if os.fstat(stream.fileno()).st_size > SIZE_LIMIT:
+            raise too_large
+    data = stream.read(_START)
+    if len(data) == _START and not _AN_OBJECT.match(data):
+        raise InputError(f"it is not JSON that gpufleet wrote; {_WAY_OUT}")
+    data += stream.read(max(SIZE_LIMIT + 1 - len(data), 0))
     if len(data) > SIZE_LIMIT:
-        raise InputError(f"it is over {SIZE_LIMIT >> 20} MiB; save a part of the fleet, with -l")
+        raise too_large
+    return data
+
+
+def _hosts(data: bytes) -> list[dict[str, Any]]:
     if not data.strip():
         raise InputError(f"it is empty; {_WAY_OUT}")
     try:
@@ -110,6 +130,32 @@ def complete(hosts: list[dict[str, Any]]) -> list[dict[str, Any]]:
             raise InputError(f"hosts[{position}] has no name; {_WAY_OUT}")
         host["status"] = host["status"] or "ok"
     return completed
+
+
+def without_values(host: dict[str, Any]) -> dict[str, Any]:
+    """Hide the values of the user's variables, and each secret wherever a program has printed it.
+
+    A report is passed around. Call `complete` first, which refuses a host of another shape.
+    """
+    stacks, secrets = dict(host.get("stacks") or {}), []
+    for name, stack in stacks.items():
+        if stack and stack.get("environment"):
+            secrets.append(secret_variables.secrets_among(stack["environment"]))
+            stacks[name] = {**stack, "environment": shown_variables(stack)}
+    if not secrets:
+        return host
+    hidden = {**host, "stacks": stacks}
+    for variables in filter(None, secrets):
+        hidden |= {key: _scrubbed(hidden[key], variables) for key in _WITH_OUTPUT if key in hidden}
+    return hidden
+
+
+def _scrubbed(value: Any, secrets: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key == "name" else _scrubbed(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(item, secrets) for item in value]
+    return secret_variables.without_values(value, secrets) if isinstance(value, str) else value
 
 
 def _conform(value: Any, shape: Any, where: str) -> Any:
