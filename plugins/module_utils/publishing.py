@@ -1,58 +1,24 @@
-"""Offer an environment to other people: through a Unix group, an Lmod module file and a Jupyter kernel."""
+"""Offer an environment to other people, through an Lmod module file and a Jupyter kernel."""
 
 from __future__ import annotations
 
-import grp
 import json
 import os
 import stat
 from pathlib import Path
-from typing import Iterator, Mapping
+from typing import Mapping
 
 from . import toolkits
-from .activation import activated
+from .activation import SECRETS, activated
 from .env_store import Store, read_state
+from .secret_variables import secrets_among
+from .sharing import can_enter
+from .sharing import share as share
 from .system import HostError, read, write
 
 _MARK = "Written by gpufleet"
-_SHARED = ("toolkits", "src", "etc")
-
-
-def share(store: Store, generation: Path, group: str, check_mode: bool) -> bool:
-    """Let the group read and run it. Only the owner may write: what one member changed, all would run."""
-    try:
-        gid = grp.getgrnam(group).gr_gid
-    except KeyError:
-        raise HostError(f"there is no group {group!r}; create it, or correct gpufleet_group") from None
-    if os.geteuid() != 0 and gid not in (os.getegid(), *os.getgroups()):
-        raise HostError(f"this user is not in the group {group}; add it, or run with `become`")
-    for parent in store.root.resolve().parents:
-        about = parent.stat()
-        if not about.st_mode & (stat.S_IXGRP if about.st_gid == gid else stat.S_IXOTH):
-            raise HostError(
-                f"the group {group} cannot enter {parent}; set gpufleet_prefix to a folder such as /opt/gpufleet"
-            )
-    ways = [store.root, store.root / "envs", generation.parent.parent, generation.parent]
-    trees = [generation, *(store.root / name for name in _SHARED if (store.root / name).is_dir())]
-    changed = False
-    for path in (*map(str, ways), *(path for tree in trees for path in _walk(tree))):
-        about = os.lstat(path)
-        mode = stat.S_IMODE(about.st_mode) & ~stat.S_IWGRP | (about.st_mode & (stat.S_IRUSR | stat.S_IXUSR)) >> 3
-        if not stat.S_ISLNK(about.st_mode) and (about.st_gid, stat.S_IMODE(about.st_mode)) != (gid, mode):
-            if check_mode:
-                return True
-            os.chmod(path, mode)
-            os.chown(path, -1, gid)
-            changed = True
-    return changed
-
-
-def _walk(tree: Path) -> Iterator[str]:
-    """Without Python's caches, which any use may add to and which it does without."""
-    for folder, folders, names in os.walk(tree):
-        folders[:] = [name for name in folders if name != "__pycache__"]
-        yield folder
-        yield from (os.path.join(folder, name) for name in names)
+_READ_SECRETS = """local secrets = loadfile({file})  -- nil for a user who may not read them
+if secrets then for name, value in pairs(secrets()) do pushenv(name, value) end end"""
 
 
 def modulefile_path(folder: str, name: str) -> Path:
@@ -66,7 +32,8 @@ def kernel_path(folder: str, name: str) -> Path:
 def modulefile(
     name: str, generation: Path, pins: Mapping[str, str], variables: Mapping[str, str], paths: list[str]
 ) -> str:
-    """It names the generation, so that a job keeps its files when the environment moves on."""
+    """Return a module file that names the generation, so that a job keeps its files when the environment moves on."""
+    secrets = secrets_among(variables)
     lines = [
         f"-- {_MARK}.",
         f"whatis({_lua(f'{name}: Python ' + pins['python'] + ', torch ' + pins['torch'] + '+' + pins['variant'])})",
@@ -75,8 +42,11 @@ def modulefile(
         *(
             f"pushenv({_lua(key)}, {_lua(value)})"
             for key, value in {"CONDA_PREFIX": str(generation), **variables}.items()
+            if key not in secrets
         ),
     ]
+    if secrets:
+        lines.append(_READ_SECRETS.format(file=_lua(f"{generation / SECRETS}.lua")))
     return "\n".join(lines) + "\n"
 
 
@@ -86,24 +56,68 @@ def modulefile_of(store: Store, name: str, generation: Path) -> str:
     return modulefile(name, generation, plan["pins"], {**variables, **plan["environment"]}, paths)
 
 
+def place_secrets(generation: Path, check_mode: bool) -> bool:
+    """Write the secrets that the generation's module file reads, for the owner alone. Return whether they changed."""
+    secrets, path = secrets_among(read_state(generation)["plan"]["environment"]), generation / f"{SECRETS}.lua"
+    pairs = "".join(f"[{_lua(name)}] = {_lua(value)},\n" for name, value in secrets.items())
+    text = f"-- {_MARK}.\nreturn {{\n{pairs}}}\n"
+    changed = bool(secrets) and read(path) != text.strip()
+    if changed and not check_mode:
+        write(path, text, 0o600)
+    return changed
+
+
 def kernel(name: str, link: Path) -> str:
     command = activated(link, "python", "-m", "ipykernel_launcher", "-f", "{connection_file}")
     spec = {"argv": list(map(str, command)), "display_name": f"{name} (gpufleet)", "language": "python"}
     return json.dumps({**spec, "metadata": {"gpufleet": _MARK}}, indent=1) + "\n"
 
 
-def place(path: Path, text: str, check_mode: bool) -> bool:
-    """Write a file outside the prefix, unless someone else's is there."""
-    before = read(path)
-    if before and _MARK not in before:
+def require_own(path: Path) -> None:
+    """Refuse to replace someone else's file, be it empty, unreadable or a link."""
+    if os.path.lexists(path) and _MARK not in read(path):
         raise HostError(f"{path} was not made by gpufleet, and is left alone; move it, or name another folder")
-    if before != text.strip() and not check_mode:
+
+
+def place(path: Path, text: str, check_mode: bool, mode: int = 0o644) -> bool:
+    """Write a file outside the prefix, unless someone else's is there. Return whether it changed."""
+    require_own(path)
+    changed = read(path) != text.strip()
+    if changed and not check_mode:
         umask = os.umask(0o022)  # the folders on the way are for everyone
         try:
-            write(path, text)
+            write(path, text, mode)
         finally:
             os.umask(umask)
-    return before != text.strip()
+    return changed
+
+
+def place_modulefile(path: Path, store: Store, name: str, generation: Path, check_mode: bool) -> bool:
+    """Write the module file, and return whether it changed. Call it once the generation is shared.
+
+    It holds the values of the environment's variables, so it is for those alone who can enter the generation.
+    """
+    way, gid = (generation.resolve(), *generation.resolve().parents), generation.stat().st_gid
+    mode = 0o600
+    if all(can_enter(folder, None) for folder in way):
+        mode = 0o644
+    elif all(can_enter(folder, gid) for folder in way):
+        mode = 0o640
+    written = place(path, modulefile_of(store, name, generation), check_mode, 0o600)
+    if not written and _reaches(path.stat(), mode, gid):
+        return False
+    if not check_mode:
+        if mode == 0o640:
+            os.chown(path, -1, gid)
+        path.chmod(mode)
+    return True
+
+
+def _reaches(file: os.stat_result, mode: int, gid: int) -> bool:
+    """Tell whether a file can be read by at least those whom this mode and group would let."""
+    if file.st_mode & stat.S_IROTH or mode == 0o600:
+        return True
+    return mode == 0o640 and file.st_gid == gid and bool(file.st_mode & stat.S_IRGRP)
 
 
 def withdraw(path: Path, store: Store, check_mode: bool) -> bool:
