@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, product
 from typing import Any
 
 from . import catalogue as data
@@ -30,14 +31,20 @@ def rows(catalogue: Catalogue) -> Iterator[dict[str, Any]]:
 
 
 def cells(catalogue: Catalogue, sources: Sequence[str], resolve: Resolver | None) -> Iterator[dict[str, Any]]:
-    for entry in rows(catalogue):
+    """Plan each row for each host, one table after the other."""
+    for hosts, entry in product(_tables(), rows(catalogue)):
         label = " ".join(
             [entry["name"], *filter(None, [entry.get("version")]), *(f"+ {name}" for name in entry.get("extras", ()))]
         )
-        for row in data.table("matrix")["hosts"]:
+        for row in hosts:
             host = declare(Host(row["name"]), catalogue, [row["gpu"]], row.get("driver"), row["os"], row.get("machine"))
             plan = solve(host, parse_stacks([entry], catalogue), sources, catalogue)
             yield {"stack": label, "host": row["name"], **_outcome(plan, entry["name"], resolve)}
+
+
+def _tables() -> list[list[dict[str, str]]]:
+    """Return the hosts of each table."""
+    return [data.table("matrix")[key] for key in ("hosts", "limited_hosts")]
 
 
 def _outcome(plan: Mapping[str, Any], name: str, resolve: Resolver | None) -> dict[str, Any]:
@@ -51,22 +58,35 @@ def _outcome(plan: Mapping[str, Any], name: str, resolve: Resolver | None) -> di
 
 
 def markdown(found: Sequence[Mapping[str, Any]]) -> str:
-    hosts = data.table("matrix")["hosts"]
-    lines = [f"| | {' | '.join(host['name'] for host in hosts)} |", "| --- " * (len(hosts) + 1) + "|"]
-    for label in dict.fromkeys(cell["stack"] for cell in found):
-        lines.append(f"| {label} | {' | '.join(_text(cell) for cell in found if cell['stack'] == label)} |")
-    lines += ["", "| column | GPU | driver | system |", "| --- | --- | --- | --- |"]
-    lines += [
-        f"| {h['name']} | {h['gpu']} | {h.get('driver', '')} | {h['os']}, {h.get('machine', 'x86_64')} |" for h in hosts
+    """Write the tables of cells, and then one that describes their columns."""
+    texts = {(cell["stack"], cell["host"]): _text(cell) for cell in found}
+    labels = dict.fromkeys(cell["stack"] for cell in found)
+    tables = []
+    for hosts in _tables():
+        names = [host["name"] for host in hosts]
+        tables.append(_table(["", *names], [[label, *(texts[label, name] for name in names)] for label in labels]))
+    columns = [
+        [host["name"], host["gpu"], host.get("driver", ""), f"{host['os']}, {host.get('machine', 'x86_64')}"]
+        for host in chain(*_tables())
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*tables, _table(["column", "GPU", "driver", "system"], columns)])
+
+
+def _table(header: Sequence[str], body: Sequence[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *body]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines).replace("|  |", "| |")
 
 
 def _text(cell: Mapping[str, Any]) -> str:
     if cell["status"] == "refused":
         return f"no: {cell['conflicts'][0]['kind']}"
+    pins = cell["pins"]
+    text = f"{pins['torch']}+{pins['variant']}"
     name, _, extra = cell["stack"].partition(" + ")
-    release = f"{name} {cell['pins'][name]}, " if extra else ""
-    return f"{release}{cell['pins']['torch']}+{cell['pins']['variant']}" + " (**no lock**)" * bool(
-        cell["status"] == "failed"
-    )
+    if extra:
+        text = f"{name} {pins[name]}, {text}"
+    if pins["source"] == "pytorch":
+        text += " (index)"
+    if cell["status"] == "failed":
+        text += " (**no lock**)"
+    return text

@@ -27,15 +27,22 @@ recipes:
     settings: {dtype: [bfloat16, float16, float32], attention: [sdpa, eager]}
     source: metadata and source of transformers 5.27.1; wheel tags of its dependencies
 
-  - version: 4.31.0
-    why: a release of July 2023, for hosts that the newest does not run on
-    python: &old_pythons ["3.10", "3.9", "3.8"]
-    torch: ">=1.10,!=1.12.0,<2.2"
-    prefer_torch: 2.0.1
-    packages: {datasets: 2.14.4, accelerate: 0.21.0}
-    # Later releases of fsspec, pyarrow and NumPy break datasets and torch of this time. The date keeps them out.
-    as_of: "2023-09-15"
+  - <<: &july_2023
+      version: 4.31.0
+      why: a release of July 2023, for hosts that the newest does not run on
+      python: &old_pythons ["3.10", "3.9", "3.8"]
+      torch: ">=1.10,!=1.12.0,<2.2"
+      prefer_torch: 2.0.1
+      packages: {datasets: 2.14.4, accelerate: 0.21.0}
+      # Later releases of fsspec, pyarrow and NumPy break datasets and torch of this time. The date keeps them out.
+      as_of: "2023-09-15"
+    machines: [x86_64]
     source: "metadata of transformers 4.31.0; huggingface/datasets#6352"
+
+  - <<: *july_2023
+    machines: [aarch64]
+    requirements: [psutil==6.0.0]  # accelerate needs it, and this is its first wheel for aarch64
+    source: metadata of accelerate 0.21.0; PyPI file list of psutil
 
   - version: 4.28.1
     why: a release of April 2023 that needs no accelerate

@@ -7,6 +7,7 @@ check: verl_check.py
 git_needs_version: true
 launchers: {gpufleet-verl: verl_train, gpufleet-verl-gsm8k: verl_gsm8k}
 defaults:
+  glibc: "2.28"  # every release needs tensordict 0.8 to 0.10, which has no wheel for an older one
   source_builds: [antlr4-python3-runtime, pylatexenc]
   environment:
     HYDRA_FULL_ERROR: {value: "1", why: Hydra otherwise hides the traceback of a failed run}
