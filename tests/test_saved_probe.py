@@ -147,3 +147,61 @@ def test_an_unsettled_capability_asks_for_more():
 def test_unusable_input_names_its_cause(data, cause):
     with pytest.raises(InputError, match=cause):
         read(data)
+
+
+INDEXED_CSV = "index, name, driver_version\n0, Tesla T4, 550.90.07\n1, NVIDIA A40, 550.90.07\n"
+UUID = "GPU-{0}{0}{0}{0}{0}{0}{0}{0}-0000-0000-0000-000000000000"
+P100 = SAMPLES["cut name"][0]
+T4_ON_BUS = "3b:00.0 3D controller: NVIDIA Corporation TU104GL [Tesla T4] (rev a1)\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(MIG_XML + SAMPLES["xml"][0], id="xml"),
+        pytest.param(MIG_XML + MIG_XML.replace("20B710DE", "1B3810DE"), id="xml with one driver"),
+        pytest.param(P100 + TABLE.format(name="Tesla T4", mode="Off"), id="tables with one driver"),
+        pytest.param(P100 + P100.replace("536.23", "550.54.15"), id="tables with one model"),
+        pytest.param(INDEXED_CSV + INDEXED_CSV.replace("NVIDIA A40", "Tesla T4"), id="csv"),
+        pytest.param("name\nTesla T4\nname\nTesla P40\n", id="csv of names"),
+        pytest.param("Tesla T4, 535.104.05\nTesla T4, 550.90.07\n", id="csv with no header"),
+        pytest.param(f"Attached GPUs : 1\n{QUERY}" + f"Attached GPUs : 1\n{QUERY}".replace(":41:", ":42:"), id="query"),
+        pytest.param("".join(f"GPU 0: Tesla T4 (UUID: {UUID.format(digit)})\n" for digit in "12"), id="lists"),
+        pytest.param(COLLECT_ENV + COLLECT_ENV.replace("535.54.03", "550.54.15"), id="collect_env"),
+        pytest.param(LSPCI + T4_ON_BUS, id="lspci"),
+        pytest.param(P100 + "GPU 0: Tesla T4\n", id="two formats"),
+        pytest.param("a: 0, Tesla T4, 15360 MiB\nb: 0, Tesla T4, 15360 MiB\n", id="pdsh"),
+        pytest.param("a | CHANGED | rc=0 >>\nTesla T4\nb | CHANGED | rc=0 >>\nTesla T4\n", id="ansible"),
+        pytest.param(f"me@a:~$ lspci\n{T4_ON_BUS}me@b:~$ lspci\n{T4_ON_BUS.replace('3b', '5e')}", id="two prompts"),
+        pytest.param('{"format": 1, "gpus": []}\n{"format": 1, "gpus": []}\n', id="bare facts"),
+    ],
+)
+def test_several_hosts_in_one_file_are_refused(text):
+    with pytest.raises(InputError, match=r"several hosts.*one file for each"):
+        read(text)
+
+
+@pytest.mark.parametrize("sample", ["xml", "csv", "table", "query", "list", "collect_env", "lspci -nnk", "sysfs"])
+def test_repeated_samples_of_one_host_count_once(sample):
+    text = SAMPLES[sample][0]
+    once, thrice = read(text), read(text * 3)
+    assert (thrice.gpus, thrice.driver) == (once.gpus, once.driver)
+
+
+@pytest.mark.parametrize("header", ["index, name, driver_version\n", ""])
+def test_a_csv_that_was_sampled_with_l_and_cut_short_gives_each_gpu_once(header):
+    rows = INDEXED_CSV.splitlines(keepends=True)[1:]
+    host = read(header + "".join(rows * 2) + rows[0])
+    assert [gpu.name for gpu in host.gpus] == ["Tesla T4", "NVIDIA A40"]
+    assert "lists its GPUs 3 times" in plan(host)["warnings"][0]
+
+
+def test_rows_with_no_index_are_cards_and_get_a_warning_if_they_go_round():
+    alike, alternating = read("name\n" + "Tesla T4\n" * 4), read("name\n" + "Tesla T4\nNVIDIA A40\n" * 2)
+    assert (len(alike.gpus), alike.notes) == (4, ())
+    assert "query `index` as well" in alternating.notes[0]
+
+
+def test_several_outputs_of_one_host_add_up_without_a_warning():
+    host = read("".join(SAMPLES[name][0] for name in ("table", "xml", "sysfs")))
+    assert ([(gpu.name, gpu.compute_capability) for gpu in host.gpus], host.driver, host.notes) == (*H200, ())

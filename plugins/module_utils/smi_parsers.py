@@ -71,14 +71,19 @@ def parse_xml(text: str) -> Reading | None:
 
 def parse_csv(text: str) -> Reading | None:
     """`nvidia-smi --query-gpu=... --format=csv`, with any columns in any order."""
-    try:
-        tables = [_csv_rows(text, delimiter) for delimiter in ",;\t"]  # a spreadsheet may have saved it again
-    except csv.Error:
-        return None
-    records = next(filter(None, map(_csv_by_header, tables)), None) or _csv_by_shape(tables[0])
+    records = csv_records(text)
     if not records:
         return None
     return Reading([_gpu(record) for record in records], _match(VERSION, records[0].get("driver_version", "")))
+
+
+def csv_records(text: str) -> list[dict[str, str]]:
+    """Return the rows of such CSV, by nvidia-smi's names for the columns."""
+    try:
+        tables = [_csv_rows(text, delimiter) for delimiter in ",;\t"]  # a spreadsheet may have saved it again
+    except csv.Error:
+        return []
+    return next(filter(None, map(_csv_by_header, tables)), None) or _csv_by_shape(tables[0])
 
 
 def _csv_rows(text: str, delimiter: str) -> list[list[str]]:
@@ -107,8 +112,17 @@ def _csv_by_shape(rows: list[list[str]]) -> list[dict[str, str]]:
         {column: cell for cell in reversed(row) for column, shape in _CSV_SHAPES.items() if re.fullmatch(shape, cell)}
         for row in rows
     ]
-    named = [record for record in records if "name" in record]
-    return [record for record in named if len(record) > 1 or capability_of_name(record["name"])]
+    cards = [
+        (record, row[0])
+        for record, row in zip(records, rows)
+        if "name" in record and (len(record) > 1 or capability_of_name(record["name"]))
+    ]
+    # A first column that counts 0, 1, ... and may start again is the index. One of zeros alone may be any reading.
+    firsts = [first for _, first in cards]
+    size = len(set(firsts))
+    if size > 1 and firsts == [str(position % size) for position in range(len(firsts))]:
+        return [{**record, "index": first} for record, first in cards]
+    return [record for record, _ in cards]
 
 
 def parse_table(text: str) -> Reading | None:

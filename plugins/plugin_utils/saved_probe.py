@@ -5,16 +5,19 @@ from __future__ import annotations
 import codecs
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from ..module_utils import pci, smi_parsers
 from ..module_utils.gpu_probe import module_version
 from ..module_utils.probe_model import Reading
+from . import probe_samples
 from .catalogue import MACHINES, Catalogue
 from .errors import InputError
 from .host import Card, Host, from_facts, system_name
 
 SIZE_LIMIT = 8 << 20
+_MARKS_OF_FACTS = ('"gpus"', '"unreachable": true', '"failed": true')
 _BUS_PARSERS = (pci.parse_lspci, pci.parse_sysfs)
 _DRIVER_PARSERS = (
     smi_parsers.parse_xml,
@@ -37,10 +40,11 @@ def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
             return Host(name, failure=f"its probe did not run: {' '.join(str(facts.get('msg')).split())}")
         return from_facts(name, facts)
     try:
-        listed = [reading for parse in (*_DRIVER_PARSERS, _parse_versions) if (reading := parse(text))]
+        listed, repeats = _readings(text, (*_DRIVER_PARSERS, _parse_versions))
+        probe_samples.check_one_host(text, listed)
     except ValueError as error:
         raise InputError(f"{error}; save the whole output again") from None
-    on_bus = [reading for parse in _BUS_PARSERS if (reading := parse(text))]
+    on_bus, _ = _readings(text, _BUS_PARSERS)
     readings = [*listed, *on_bus, *filter(None, [smi_parsers.parse_topology(text)])]
     failure = smi_parsers.parse_failure(text)
     if not readings and not failure:
@@ -53,7 +57,14 @@ def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
     problem = failure.message if failure else None
     if not best.gpus and not problem and (driver or not on_bus):
         problem = "the file lists no GPU"
-    return Host(
+    notes = []
+    if best.gpus and problem:
+        notes.append(f"the driver does not work: {problem}")
+    if repeats > 1:
+        notes.append(f"the file lists its GPUs {repeats} times; they are counted once, as samples of one host")
+    elif probe_samples.may_repeat(best.gpus):
+        notes.append("the file's rows repeat, and each counts as a GPU; if they are samples, query `index` as well")
+    host = Host(
         name=name,
         gpus=tuple(Card(gpu.name, gpu.compute_capability, gpu.memory_mib) for gpu in best.gpus),
         driver=driver,
@@ -61,8 +72,15 @@ def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
         glibc=glibc or (catalogue.systems[os].glibc if os and os in catalogue.systems else None),
         machine=machine or "x86_64",
         failure=None if best.gpus else problem,
-        notes=(f"the driver does not work: {problem}",) if best.gpus and problem else (),
-    ).with_others(next((reading.others for reading in on_bus if reading.others), []))
+        notes=tuple(notes),
+    )
+    return host.with_others(next((reading.others for reading in on_bus if reading.others), []))
+
+
+def _readings(text: str, parsers: Iterable[probe_samples.Parser]) -> tuple[list[Reading], int]:
+    """Return what each parser finds, and the most times that one of them found the GPUs listed."""
+    found = [probe_samples.first_sample(parse, text) for parse in parsers]
+    return [reading for reading, _ in found if reading], max(count for _, count in found)
 
 
 def facts_in(data: bytes) -> dict[str, Any] | None:
@@ -90,13 +108,14 @@ def _decode(data: bytes) -> str:
 def _facts(text: str) -> dict[str, Any] | None:
     """Facts alone, or inside what `ansible -m gpufleet.stack.gpu_facts` prints."""
     start = re.search(r'\{\s*"', text)
-    if not start or not any(mark in text for mark in ('"gpus"', '"unreachable": true', '"failed": true')):
+    if not start or not any(mark in text for mark in _MARKS_OF_FACTS):
         return None
     try:
-        document: dict[str, Any] = json.JSONDecoder().raw_decode(text, start.start())[0]
+        document: dict[str, Any]
+        document, end = json.JSONDecoder().raw_decode(text, start.start())
     except (ValueError, RecursionError) as error:
         raise InputError(f"its JSON is incomplete or damaged ({error}); save the facts again") from None
-    if text.count('"gpu_facts"') > 1:
+    if text.count('"gpu_facts"') > 1 or any(mark in text[end:] for mark in _MARKS_OF_FACTS):
         raise InputError("it holds the facts of several hosts; save one file for each, with `ansible --tree DIR`")
     for key in ("ansible_facts", "gpu_facts"):
         if isinstance(document.get(key), dict):
