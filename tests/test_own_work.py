@@ -95,8 +95,83 @@ def test_a_stack_file_beside_the_inventory(tmp_path, folder):
         ("recipes: 3", "list of mappings"),
         ("- a", "must be a mapping"),
         ("a: [", "not valid YAML"),
+        ("requirements: ['labcode @ git+file:///repo']", "a lock names no server"),
+        ("build_requirements: ['x @ https://example.org/x-1-py3-none-any.whl']", "a lock names no server"),
+        ("extras: {more: [flash_attn]}", "must be compiled for the planned torch"),
+        ("requirements: [apex]", "not NVIDIA's"),
+        ("packages: {apex: '0.1'}", "not NVIDIA's"),
+        ("requirements: [requirements.txt]", "it names a file"),
+        ("requirements: requirements.txt", r"write it like `requirements: \[timm"),
+        ("requirements:\n- six\n-", "has an empty item"),
+        ("packages: {timm: '>=1'}", "a range belongs in `requirements`"),
+        ("source_builds: ['docopt>=1']", "not the name of a package"),
+        ("python: [py311]", 'write it like "3.11"'),
+        ("python: ['3.11.4']", 'write it like "3.11"'),
+        ("python: '3.11'", r'write it like `python: \["3.11"'),
+        ("python: []", "is an empty list"),
+        ("environment: {A: '1'}", "write it like `environment: {NAME: {value"),
+        ("environment: {PATH: {value: /opt/bin, why: ours}}", "belong to activation"),
+        ("as_of: 2025-13-45", "on line 1 is no valid date"),
+        ("as_of: '2025-13-45'", "is not a date"),
+        ("as_of: 15.08.2025", "is not a date"),
+        ("arguments: ['{python:zz}']", "wrong placeholder"),
+        ("arguments: ['{python:{torch.x}}']", "wrong placeholder"),
+        ("hardware: [nvidai]", "did you mean 'nvidia'"),
+        ("machines: [arm64]", "did you mean 'aarch64'"),
+        ("prefer_torch: '2.6'", "did you mean '2.6.0'"),
+        ("imports: [scikit-learn]", "as Python imports it"),
+        ("requirements: [six]\ntorch: '>=2'\nrequirements: [timm]", "on line 1 and again on line 3"),
+        pytest.param("why: " + "[" * 5000 + "]" * 5000, "nested too deeply", id="nested brackets"),
     ],
 )
 def test_a_wrong_stack_file_is_named_with_its_fault(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"mine\.yml.*{message}"):
         own_stacks.load([files(tmp_path, {"mine.yml": text}) / "mine.yml"])
+
+
+def own_plan(folder, contents):
+    known = own_stacks.load(own_stacks.beside(files(folder, contents)))
+    return solve(P40, parse_stacks("mine", known), ["pypi"], known)["stacks"]["mine"]
+
+
+def test_as_of_none_in_a_stack_file_sets_no_date(tmp_path):
+    assert own_plan(tmp_path, {"stacks/mine.yml": "as_of: none"})["install"]["lock_request"]["as_of"] is None
+
+
+def test_a_merged_key_may_be_given_again(tmp_path):
+    text = "recipes:\n- &first {python: ['3.7'], torch: '>=2.6'}\n- {<<: *first, python: ['3.11']}\n"
+    assert own_plan(tmp_path, {"stacks/mine.yml": text})["pins"]["python"] == "3.11"
+
+
+def test_the_hidden_files_of_macos_and_emacs_are_no_stacks(tmp_path):
+    (tmp_path / "stacks").mkdir()
+    (tmp_path / "stacks/.#mine.yml").symlink_to("me@laptop.4711")
+    contents = {"stacks/._mine.yml": b"\x00\x05\x16\x07\xff", "stacks/mine.YML": "python: ['3.11']"}
+    assert own_plan(tmp_path, contents)["pins"]["python"] == "3.11"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"# see C:\\\nwandb\ntimm\n",
+        b"wandb  # see C:\\\r\ntimm\r\n",
+        "# für Jürgen\nwandb\ntimm\n".encode("latin-1"),
+        "wandb  # 日志\ntimm  # 模型\n".encode("gbk"),
+        "# 表\nwandb\ntimm\n".encode("shift_jis"),
+        "# one\u2028two\nwandb\ntimm\n".encode(),
+        b'wandb\n-r "a b.txt"\n',
+        b"wandb\n--requirement='a b.txt'\n",
+        b"wandb\n-r a b.txt\n",
+    ],
+)
+def test_comments_and_quotes_lose_no_requirement(tmp_path, text):
+    files(tmp_path, {"r.txt": text, "a b.txt": "timm"})
+    (request,) = parse_stacks([{"name": "pytorch", "requirements": "r.txt"}], CATALOGUE, folder=tmp_path)
+    assert request.packages == ["timm", "wandb"]
+
+
+def test_a_constraint_limits_a_package_and_does_not_install_it(tmp_path):
+    files(tmp_path, {"r.txt": "-c c.txt\ntimm\n", "c.txt": "Pillow<11\ntorch<2.3\napex<1\n"})
+    (request,) = parse_stacks([{"name": "pytorch", "requirements": "r.txt"}], CATALOGUE, folder=tmp_path)
+    assert (request.packages, request.constraints) == (["timm", "torch<2.3"], ["apex<1", "pillow<11"])
+    assert solve(P40, [request], ["pypi"], CATALOGUE)["stacks"]["pytorch"]["pins"]["torch"] == "2.2.2"

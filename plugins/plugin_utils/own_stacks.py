@@ -7,22 +7,20 @@ import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from string import Formatter
 from typing import Any
 
 import yaml
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..module_utils.formats import digest
-from . import catalogue
+from . import catalogue, own_recipes
 from .catalogue import Catalogue
 from .errors import InputError, unknown
 from .stacks import Extra, Recipe, Stack, from_document
 from .user_files import read_text
 
-# Ansible reads every visible YAML file of an inventory folder as hosts, so such a folder needs the hidden one.
+# Without the inventory plugin side_files, Ansible reads each visible file of an inventory folder as hosts.
 _FOLDERS = ("stacks", ".gpufleet/stacks")
 _OPTIONAL = {
     "why": "from your stack file",
@@ -32,15 +30,52 @@ _OPTIONAL = {
     "settings": {"dtype": ["bfloat16", "float16", "float32"]},
 }
 _BUILT_IN_ONLY = ("stack", "launchers", "kernels", "setting_kernels", "job", "sizes", "absent_flags")
-_PLACEHOLDERS = ("python", "torch", "variant", "gcc")
+_EXAMPLES = {
+    "python": '["3.11", "3.10"]',
+    "torch": '">=2.4"',
+    "as_of": '"2025-08-15"',
+    "requirements": '[timm, "wandb>=0.19"]',
+    "packages": '{timm: "1.0.9"}',
+    "environment": '{NAME: {value: "1", why: a reason}}',
+    "capability": '{range: ">=7.0", why: a reason}',
+    "cuda": '{range: ">=12", why: a reason}',
+    "extras": "{vision: [timm]}",
+    "settings": "{dtype: [bfloat16, float32]}",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which PyYAML would keep the last alone, and says where a wrong date stands."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        lines: dict[str, int] = {}
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                line = key.start_mark.line + 1
+                if key.value in lines:
+                    raise InputError(f"`{key.value}` is on line {lines[key.value]} and again on line {line}; keep one")
+                lines[key.value] = line
+        return node
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError) as error:  # PyYAML lets these through for a wrong scalar
+            raise InputError(
+                f"{node.value!r:.40} on line {node.start_mark.line + 1} is no valid date or number ({error}); "
+                'write a date like "2025-08-15"'
+            ) from None
 
 
 def beside(*folders: str | Path | None) -> list[Path]:
+    """Return the stack files beside inventories. Hidden files are those of editors and of macOS."""
     return [
         path
         for folder in filter(None, folders)
         for name in _FOLDERS
-        for path in sorted(Path(folder, name).glob("*.y*ml"))
+        for path in sorted(Path(folder, name).glob("[!.]*"))
+        if path.suffix.lower() in (".yml", ".yaml") and not path.is_dir()
     ]
 
 
@@ -51,11 +86,13 @@ def load(files: Iterable[str | Path]) -> Catalogue:
     for path in dict.fromkeys(Path(file).expanduser().absolute() for file in files):
         text = read_text(path, "stack file")
         try:
-            stack = _stack(document := yaml.safe_load(text), path)
+            stack = _stack(document := yaml.load(text, _Loader), path)
             if stack.name in stacks:
                 raise InputError(f"there is a stack {stack.name!r} already; give yours another `name`")
         except yaml.YAMLError as error:
             raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        except RecursionError:
+            raise InputError(f"{path} is nested too deeply; check that it is a stack file") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         stacks[stack.name], own[stack.name] = stack, digest(document)
@@ -75,10 +112,15 @@ def _stack(document: Any, path: Path) -> Stack:
     _check(Stack, own)
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", own["name"]):
         raise InputError(f"{own['name']!r} cannot name a stack; set `name` to lower-case letters, digits, _ and -")
+    for module in own["imports"]:
+        if not all(part.isidentifier() for part in module.split(".")):
+            raise InputError(f"`imports` cannot hold {module!r}; name a module as Python imports it, such as sklearn")
     rows = [{**_OPTIONAL, **flat, **defaults, **row} for row in rows]
     for row in rows:
         _check(Recipe, row)
-        _check_meaning(row, own.get("package"))
+        own_recipes.check(row, own.get("package"))
+        if row.get("as_of") == "none":
+            row["as_of"] = None
     for table, key in [(own, "check"), *((row, "patch") for row in rows)]:
         if table.get(key):
             table[key] = str(path.parent / table[key])
@@ -90,13 +132,36 @@ def _keys(record: type) -> dict[str, Any]:
     return {key: kind for key, kind in typing.get_type_hints(record).items() if key not in _BUILT_IN_ONLY}
 
 
+def known_keys() -> set[str]:
+    """Return the keys that may stand at the top of a stack file."""
+    return {*_keys(Stack), *_keys(Recipe), "defaults"}
+
+
 def _check(record: type, values: Mapping[Any, Any]) -> None:
     kinds = _keys(record)
     for key, value in values.items():
         if key not in kinds:
             raise unknown("key", key, kinds)
         if not _fits(value, kinds[key]):
-            raise InputError(f"`{key}: {value}` has the wrong form; put versions and dates in quotes, and lists in [ ]")
+            raise InputError(f"`{key}` {_misfit(value)}; {_way_out(key, kinds[key])}")
+
+
+def _misfit(value: object) -> str:
+    if value is None:
+        return "is empty"
+    items = value if isinstance(value, list) else [value]
+    if None in items:
+        return "has an empty item"
+    if any(isinstance(item, int | float | date) for item in items):
+        return "holds a number, date or boolean: put versions and dates in quotes"
+    return "has the wrong form"
+
+
+def _way_out(key: str, kind: Any) -> str:
+    if key in _EXAMPLES:
+        return f"write it like `{key}: {_EXAMPLES[key]}`"
+    forms = {Sequence: "a list of text, in [ ]", Mapping: "a mapping, with its values in quotes", bool: "true or false"}
+    return f"it must be {forms.get(typing.get_origin(kind) or kind, 'text')}"
 
 
 def _fits(value: Any, kind: Any) -> bool:
@@ -108,28 +173,3 @@ def _fits(value: Any, kind: Any) -> bool:
     if origin is Mapping:
         return isinstance(value, dict) and all(_fits(k, str) and _fits(v, parts[1]) for k, v in value.items())
     return _fits(value, Sequence[str]) if kind is Extra else isinstance(value, kind)
-
-
-def _check_meaning(row: Mapping[str, Any], package: str | None) -> None:
-    if bool(package) != bool(row.get("version")):
-        raise InputError("`package` and `version` go together; give both, or list the package in `requirements`")
-    tables = [(key, row[key], {"range", "why"}) for key in ("capability", "cuda") if row.get(key)]
-    tables += [(name, variable, {"value", "why"}) for name, variable in row.get("environment", {}).items()]
-    for key, table, needed in tables:
-        if set(table) != needed or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key):
-            raise InputError(f"`{key}` must be a plain name with the keys {' and '.join(sorted(needed))}")
-    if not re.fullmatch(r"2\.\d+", row.get("glibc", "2.17")) or not all(row["settings"].values()):
-        raise InputError("`glibc` must be a version such as 2.28, and each setting must offer a value")
-    extras = (item for extra in row.get("extras", {}).values() for item in extra)
-    texts = [*row.get("arguments", ()), *(variable["value"] for variable in row.get("environment", {}).values())]
-    known = [*_PLACEHOLDERS, *row["settings"], *row.get("packages", ())]
-    try:
-        for specifier in (row["torch"], *(row[key]["range"] for key in ("capability", "cuda") if row.get(key))):
-            SpecifierSet(specifier)
-        for requirement in (*row.get("requirements", ()), *row.get("build_requirements", ()), *extras):
-            Requirement(requirement)
-        names = [name for text in texts for _, name, _, _ in Formatter().parse(text) if name is not None]
-    except (InvalidSpecifier, InvalidRequirement, ValueError) as error:
-        raise InputError(f"{str(error).splitlines()[0]}; write a range like >=2.4,<2.9, and {{{{ for a brace") from None
-    if stray := next((name for name in names if name not in known), None):
-        raise unknown("placeholder", stray, known)

@@ -15,6 +15,7 @@ from packaging.utils import canonicalize_name
 from . import own_packages
 from .catalogue import SOURCES, Catalogue
 from .errors import InputError, unknown
+from .own_text import as_text
 from .stacks import SIZE_NOTES, Stack
 from .versions import starts_with
 
@@ -40,6 +41,7 @@ class Request:
     source_builds: Sequence[str] = ()
     job: Mapping[str, Any] = field(default_factory=dict)
     docker: Mapping[str, str] | None = None
+    constraints: Sequence[str] = ()  # from -c in the `requirements` files
 
     @property
     def label(self) -> str:
@@ -58,15 +60,15 @@ def parse_stacks(
 
     Each of `pins` goes to every stack that has such a pin. Relative paths start in `folder`.
     """
-    entries = [_entry(item, catalogue) for item in listed(stacks)]
+    entries = [parse_entry(item, catalogue) for item in listed(stacks)]
     named = [entry.get(key) for entry in entries for key in ("name", "env")]
-    entries += [_entry(name, catalogue) for name in dict.fromkeys(include) if name not in named]
+    entries += [parse_entry(name, catalogue) for name in dict.fromkeys(include) if name not in named]
     if not entries:
         raise InputError(f"no stack is asked for; name one of {', '.join(catalogue.stacks)}")
     names = [entry["env"] or entry["name"] for entry in entries]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"{twice!r} is listed twice; give each environment a name of its own with `env`")
-    valid = {entry["name"]: _pin_names(catalogue.stacks[entry["name"]]) for entry in entries}
+    valid = {entry["name"]: pin_names(catalogue.stacks[entry["name"]]) for entry in entries}
     shared = _pin_mapping(pins, [key for keys in valid.values() for key in keys])
     requests = []
     for entry in entries:
@@ -95,42 +97,52 @@ def listed(value: object) -> list[Any]:
     return [] if value is None else [value]
 
 
-def _entry(item: object, catalogue: Catalogue) -> dict[str, Any]:
+def parse_entry(item: object, catalogue: Catalogue) -> dict[str, Any]:
+    """Return one item of `gpufleet_stacks` as a mapping with a known `name`, and an `env` that may be None."""
+    if item is None:
+        raise InputError("the list of stacks has an empty item; name a stack there, or remove its `-`")
     entry: dict[str, Any] = dict(item) if isinstance(item, Mapping) else {"name": item}
     keys = [*(option.name for option in fields(Request)), "requirements"]
     for key in entry:
         if key not in keys:
             raise unknown("stack option", key, keys)
     if "name" not in entry:
-        raise InputError(f"the stack {entry} has no `name`; add one of {', '.join(catalogue.stacks)}")
+        raise InputError(
+            f"the stack with {', '.join(entry) or 'no keys'} has no `name`; add one of {', '.join(catalogue.stacks)}"
+        )
     name, _, version = (part.strip() for part in str(entry["name"]).partition("=="))
     entry["name"] = name.lower()
     if entry["name"] not in catalogue.stacks:
         raise unknown("stack", name, catalogue.stacks)
     if version:
+        if entry.get("version") is not None and str(entry["version"]) != version:
+            raise InputError(f"{name} has both the versions {version} and {entry['version']}; keep one")
         entry["version"] = version
-    env = entry["env"] = None if entry.get("env") in (None, entry["name"]) else str(entry["env"])
+    env = entry["env"] = None if entry.get("env") in (None, entry["name"]) else as_text("`env`", entry["env"])
     if env is not None and (env in catalogue.stacks or not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", env)):
         raise InputError(f"{env!r} cannot name an environment; use letters, digits, . _ and -, and no stack's name")
     return entry
 
 
-def _pin_names(stack: Stack) -> list[str]:
+def pin_names(stack: Stack) -> list[str]:
+    """Return all that can be pinned for a stack."""
     own = [*stack.choices(), *(key for recipe in stack.recipes for key in recipe.packages)]
     return list(dict.fromkeys([*BUILD_PINS, *filter(None, [stack.package]), *own]))
 
 
 def _mapping(what: str, value: object) -> Mapping[Any, Any]:
     if value is not None and not isinstance(value, Mapping):
-        raise InputError(f"{what} must be a mapping of names to values, not {value!r}")
+        raise InputError(f"{what} must be a mapping of names to values, written as {{NAME: value}}")
     return value or {}
 
 
 def _pin_mapping(pins: object, valid: Sequence[str]) -> dict[str, object]:
     lowered = {str(key).strip().lower(): value for key, value in _mapping("pins", pins).items()}
-    for key in lowered:
+    for key, value in lowered.items():
         if key not in valid:
             raise unknown("pin", key, valid)
+        if value is None:
+            raise InputError(f"the pin {key} is empty; give it a value, or remove it")
     return lowered
 
 
@@ -144,7 +156,8 @@ def _request(entry: dict[str, Any], raw_pins: dict[str, object], catalogue: Cata
             if pins.setdefault(pin, text) != text:
                 raise InputError(f"{pin} is pinned to both {pins[pin]} and {text}; keep one")
     version = pins.pop(stack.package or "", None)
-    patch = entry.get("patch")
+    own = own_packages.parse(entry.get("packages"), entry.get("requirements"), folder)
+    source_builds = [as_text("an item of `source_builds`", name) for name in listed(entry.get("source_builds"))]
     return Request(
         name=stack.name,
         version=version,
@@ -152,15 +165,24 @@ def _request(entry: dict[str, Any], raw_pins: dict[str, object], catalogue: Cata
         extras=sorted(_extras(entry.get("extras"), stack)),
         optional_extras=_extras(entry.get("optional_extras"), stack),
         env=entry["env"],
-        packages=own_packages.parse(entry.get("packages"), entry.get("requirements"), folder),
-        source_builds=sorted(canonicalize_name(str(name)) for name in listed(entry.get("source_builds"))),
+        packages=own.packages,
+        constraints=own.constraints,
+        source_builds=sorted(canonicalize_name(name) for name in source_builds),
         job=_job(entry.get("job"), stack),
         docker=_docker(entry),
         environment=_environment(entry.get("environment")),
-        patch="none" if patch is False else None if patch in (None, True) else str(patch),
+        patch=_patch(entry.get("patch")),
         as_of=_as_of(entry.get("as_of")),
         **_git(entry, stack, version),
     )
+
+
+def _patch(value: object) -> str | None:
+    if value is None or value is True:
+        return None
+    if value is False:
+        return "none"
+    return as_text("`patch`", value)
 
 
 def _extras(value: object, stack: Stack) -> list[str]:
@@ -181,6 +203,8 @@ def _job(value: object, stack: Stack) -> dict[str, Any]:
         if key not in defaults:
             raise unknown(f"{stack.name} job setting", key, defaults)
         kind, text = type(defaults[key]), str(given)
+        if kind is str and not isinstance(given, float):
+            text = as_text(f"job setting {key}", given)
         try:
             job[key] = {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
             if kind in (int, float) and not (0 if key == "loader_workers" else 1e-99) <= job[key] < 1e12:
@@ -196,7 +220,7 @@ def _docker(entry: Mapping[str, Any]) -> dict[str, str] | None:
         return None
     options = {"base": "debian:12"} if value is True else _mapping("docker, unless true,", value)
     if set(options) not in ({"base"}, {"image"}) or not all(
-        re.fullmatch(r"\w[\w./:@-]*", str(v)) for v in options.values()
+        re.fullmatch(r"\w[\w./:@-]*", as_text("the image in `docker`", image)) for image in options.values()
     ):
         raise InputError(
             "`docker` must be true, {base: IMAGE} to build on an image, or {image: IMAGE} to use one as it is"
@@ -211,7 +235,7 @@ def _pin(key: str, value: object, stack: Stack, catalogue: Catalogue) -> dict[st
     text = str(value).strip().lower().removeprefix("=")
     if isinstance(value, float) and key == "python" and value == 3.1:
         text = "3.10"
-    elif isinstance(value, float) and (key not in BUILD_PINS or (key == "torch" and value in (1.1, 2.1))):
+    elif isinstance(value, float) and _may_have_lost_a_zero(key, value, catalogue):
         raise InputError(
             f"{key}: {value} is a number in YAML, which cannot tell {value} from {value}0; put it in quotes"
         )
@@ -221,7 +245,7 @@ def _pin(key: str, value: object, stack: Stack, catalogue: Catalogue) -> dict[st
         if text not in choices and text not in catalogue.features:
             raise unknown(key, value, choices)
     elif key in ("variant", "cuda"):
-        found = re.fullmatch(r"(?:cu|cuda)? ?([0-9]{1,2})\.?([0-9])(\.[0-9]+)?", text)
+        found = re.fullmatch(r"(?:cu|cuda)? ?(9|[1-9][0-9])\.?([0-9])(\.[0-9]+)?", text)
         if key == "cuda" and re.fullmatch("9|1[0-9]", text):
             return {"cuda": text}
         if not found and text != "cpu":
@@ -247,8 +271,24 @@ def _pin(key: str, value: object, stack: Stack, catalogue: Catalogue) -> dict[st
     return {key: text}
 
 
+def _may_have_lost_a_zero(key: str, value: float, catalogue: Catalogue) -> bool:
+    """Tell whether a number such as 9.1 may have been typed as 9.10, because there is such a release."""
+    if key not in BUILD_PINS:
+        return True
+    releases = {
+        "torch": [build.version for build in catalogue.builds],
+        "cudnn": [build.cudnn for build in catalogue.builds],
+        "cuda": list(catalogue.toolkits),
+        "variant": list(catalogue.toolkits),
+    }
+    return any(starts_with(release, f"{value}0") for release in releases.get(key, ()))
+
+
 def _environment(value: object) -> dict[str, str]:
-    variables = {str(name): str(text) for name, text in _mapping("environment", value).items()}
+    variables = {
+        as_text("a name in `environment`", name): as_text(f"{name} in `environment`", text)
+        for name, text in _mapping("environment", value).items()
+    }
     for name, text in variables.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or "\0" in text:
             raise InputError(f"{name!r} cannot be an environment variable; use letters, digits and _ in its name")
@@ -269,7 +309,7 @@ def _as_of(value: object) -> str | None:
 def _git(entry: dict[str, Any], stack: Stack, version: str | None) -> dict[str, Any]:
     url, commit = entry.get("git"), entry.get("commit")
     editable = str(entry.get("editable") or False).lower()
-    if editable not in ("true", "yes", "false", "no"):
+    if editable not in ("true", "yes", "false", "no", "0"):
         raise InputError(f"editable must be true or false, not {entry['editable']!r}")
     if not url:
         if commit or editable in ("true", "yes"):
