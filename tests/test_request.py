@@ -24,6 +24,7 @@ def test_lists_as_people_write_them(stacks):
         ({"cuda": 11.8}, {"variant": "cu118"}),
         ({"cuda": 12}, {"cuda": "12"}),
         ({"torch": "2.6.0+cu124"}, {"torch": "2.6.0", "variant": "cu124"}),
+        ({"cudnn": 8.9, "torch": 2.2, "gcc": 11}, {"cudnn": "8.9", "torch": "2.2", "gcc": "11"}),
         ({"python": 3.10}, {"python": "3.10"}),
         ({"Dtype": "FP32"}, {"dtype": "float32"}),
     ],
@@ -68,6 +69,22 @@ def test_git_addresses(typed, url):
         ({**GIT, "git": "/srv/x", "commit": "--upload-pack=x"}, "needs `commit`"),
         ({**GIT, "git": "https://token@example.org/x"}, "holds credentials"),
         ({"version": "1"}, "has no `name`"),
+        (None, "has an empty item"),
+        ({"name": "verl==0.5.0", "version": "0.6.1"}, "both the versions"),
+        ({"name": "pytorch", "pins": {"cudnn": 9.10}}, "cannot tell 9.1 from 9.10"),
+        ({"name": "pytorch", "pins": {"cuda": "12.10"}}, "unknown cuda '12.10'"),
+        ({"name": "pytorch", "pins": {"torch": None}}, "the pin torch is empty"),
+        ({"name": "pytorch", "environment": {"HF_TOKEN": None}}, "HF_TOKEN in `environment` is empty"),
+        ({"name": "pytorch", "environment": {"WANDB_CONSOLE": False}}, "is a boolean in YAML"),
+        ({"name": "pytorch", "environment": {"CUDA": 12.10}}, "is a number in YAML"),
+        ({"name": "pytorch", "environment": {"CUDA_VISIBLE_DEVICES": [0, 1]}}, 'such as "0,1"'),
+        ({"name": "pytorch", "environment": {True: "1"}}, "a name in `environment` is a boolean"),
+        ({"name": "pytorch", "packages": ["six", None]}, "an item of `packages` is empty"),
+        ({"name": "pytorch", "packages": ["requirements.txt"]}, "it names a file"),
+        ({"name": "pytorch", "source_builds": [None]}, "an item of `source_builds` is empty"),
+        ({"name": "pytorch", "env": 2.10}, "`env` is a number in YAML"),
+        ({"name": "pytorch", "env": False}, "`env` is a boolean"),
+        ({"name": "pytorch", "docker": {"image": None}}, "the image in `docker` is empty"),
     ],
 )
 def test_wrong_input_gets_one_line_with_the_way_out(entry, message):
@@ -80,3 +97,49 @@ def test_a_misspelt_variable_is_reported_with_the_nearest_name():
     names = ["gpufleet_stack", "GPUFLEET_PREFIX", "gpufleet_stacks", "gpufleet_plan", "gpufleet_os", "other"]
     assert [text.split("'")[3] for text in variable_names.misspelt(names)] == ["gpufleet_stacks", "gpufleet_prefix"]
     assert {f"gpufleet_{name}" for name in network.SETTINGS} <= set(variable_names.known())
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("gpu_verify_requiregpu", "gpu_verify_require_gpu"),
+        ("gpu_verify_training", "gpu_verify_train"),
+        ("nvidia_driver_version", "nvidia_driver_branch"),
+        ("nvidia_driver_branc", "nvidia_driver_branch"),
+        ("nvidia_drivers_reboot", "nvidia_driver_reboot"),
+        ("cuda_toolkit_version", "cuda_toolkit_versions"),
+        ("cudnn_verison", "cudnn_version"),
+        ("cudnn_cdua", "cudnn_cuda"),
+        ("conda_env_script", "conda_env_scripts"),
+        ("nccl_tunning_profile", "nccl_tuning_profile"),
+        ("apex_build_job", "apex_build_jobs"),
+        ("ascend_cann_installer", "ascend_cann_installers"),
+        ("gpuflet_stacks", "gpufleet_stacks"),
+        ("gpuflet_stack_list", "gpufleet_stacks"),
+        ("gpufleet-stacks", "gpufleet_stacks"),
+        ("gpufleetStacks", "gpufleet_stacks"),
+    ],
+)
+def test_a_misspelt_variable_of_any_role_is_reported(typed, meant):
+    assert list(variable_names.misspelt([typed])) == [
+        f"unknown variable {typed!r}; did you mean {meant!r}? It has no effect."
+    ]
+
+
+def test_other_peoples_variables_and_our_own_facts_raise_no_alarm():
+    names = """
+        nvidia_driver_package_state nvidia_driver_package_version nvidia_driver_skip_reboot nvidia_driver_rhel_branch
+        nvidia_driver_ubuntu_branch nvidia_driver_module_params nvidia_docker_version cuda_version cuda_toolkit_path
+        cudnn_url conda_env_name conda_env_state conda_env_packages host_python_version nccl_version gpu_count
+        gpu_fleet gpuflex_mode slurm_gpus inventory_dir nvidia_driver_reboot_required gpufleet_doctor_timeout
+    """
+    assert list(variable_names.misspelt([*names.split(), *variable_names.declared()])) == []
+
+
+@pytest.mark.parametrize(
+    "entry", [{"name": "verl", "environment": "HF_TOKEN=s3cret"}, {"environment": {"HF_TOKEN": "s3cret"}}]
+)
+def test_no_message_shows_the_value_of_a_variable(entry):
+    with pytest.raises(InputError) as caught:
+        one(entry)
+    assert "s3cret" not in str(caught.value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 import time
@@ -19,10 +20,12 @@ from ..module_utils.formats import digest
 from ..module_utils.system import HostError, held, read, redact
 from ..plugin_utils import bundle, catalogue, drafts, network, own_stacks
 from ..plugin_utils.catalogue import Catalogue
+from ..plugin_utils.controller_folders import default_cache, default_locks
 from ..plugin_utils.errors import InputError, LockError
-from ..plugin_utils.fleet_cache import DEFAULT_CACHE, Cache
+from ..plugin_utils.fleet_cache import Cache
 from ..plugin_utils.host import Host, declare, from_facts
-from ..plugin_utils.lock_store import DEFAULT_FOLDER, LockStore
+from ..plugin_utils.lock_store import LockStore
+from . import _input
 
 if TYPE_CHECKING:
     from ..plugin_utils.locking import Locker
@@ -35,6 +38,11 @@ _PAUSES = (1, 2, 4, 8, 15, 30, 60)  # seconds between attempts to reach a host a
 catalogue.load()
 catalogue.table("drivers")
 
+# Ansible wakes a thousand times a second while hosts build, and only an ansible.cfg can change that. The command must
+# leave the user's ansible.cfg in force, so it asks for the change here, in Ansible's main process.
+if "_GPUFLEET_POLL_INTERVAL" in os.environ:
+    constants.DEFAULT_INTERNAL_POLL_INTERVAL = float(os.environ["_GPUFLEET_POLL_INTERVAL"])
+
 
 class ControllerAction(ActionBase):
     """Checks the options, calls `work` with the network settings in effect, and turns errors into one-line failures."""
@@ -45,10 +53,11 @@ class ControllerAction(ActionBase):
     def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
         super().run(tmp, task_vars)
         self.variables = variables = task_vars or {}
-        options = self.options()
         try:
-            if isinstance(driver := self._task.args.get("driver"), float) and re.search(r"\.\d$", str(driver)):
-                raise InputError(f"the driver {driver} is a number in YAML, which has dropped its zeros; quote it")
+            _input.warn_of_misspelt(self, variables)
+            _input.check_variables(self, variables)
+            self._task.args.update(_input.typed_arguments(self, getattr(self, "OPTIONS", {})))
+            options = self.options()
             options |= {key: _without_logins(options[key]) for key in _WITH_URLS if key in options}
             given = {name: options.get(name) or self.setting(f"gpufleet_{name}") for name in network.SETTINGS}
             self.network = network.parse(given, variables.get("inventory_dir"))
@@ -86,7 +95,7 @@ class ControllerAction(ActionBase):
         return Path(self.variables.get("inventory_dir") or ".", Path(text).expanduser()).absolute()
 
     def _cache(self) -> Cache:
-        root = self.path(self.setting("gpufleet_cache_dir") or DEFAULT_CACHE)
+        root = self.path(self.setting("gpufleet_cache_dir") or str(default_cache()))
         if (file := self.setting("gpufleet_bundle")) and not (self.packing or self.draft):
             return Cache(bundle.opened(self.path(file), root, self.setting("gpufleet_bundle_sha256")), offline=True)
         return Cache(root)
@@ -95,7 +104,7 @@ class ControllerAction(ActionBase):
         beside_inventory = self.variables.get("inventory_dir") and Path(self.variables["inventory_dir"], ".gpufleet")
         host = self.variables["inventory_hostname"]
         store = LockStore(
-            folder or beside_inventory or DEFAULT_FOLDER, host, self.cache.offline, self.pack if self.packing else None
+            folder or beside_inventory or default_locks(), host, self.cache.offline, self.pack if self.packing else None
         )
         if self.draft:
             return drafts.stand_in(Path(self.draft), store.folder, host, bool(self.setting("__gpufleet_upgrade")))
@@ -176,8 +185,12 @@ def host_of(options: Values, variables: Values) -> Host:
 
 
 def catalogue_of(stack_files: Iterable[str], variables: Values) -> Catalogue:
-    """With the user's stacks: those beside the inventory, and those named relative to it."""
+    """Load the catalogue with the user's stacks: those beside the inventory, those it names, and --stack-file.
+
+    A --stack-file takes the place of a file of the same name that the inventory names.
+    """
     folder = variables.get("inventory_dir")
-    return own_stacks.load(
-        [*own_stacks.beside(folder), *(Path(folder or ".") / Path(file).expanduser() for file in stack_files)]
-    )
+    added = [Path(file) for file in variables.get("__gpufleet_stack_files", ())]
+    named = [Path(folder or ".") / Path(file).expanduser() for file in stack_files]
+    kept = [path for path in named if path.stem not in [file.stem for file in added]]
+    return own_stacks.load([*own_stacks.beside(folder), *kept, *added])

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 name: marked_text
-short_description: INI and YAML inventories with a byte order mark, or in UTF-16
+short_description: INI and YAML inventories with a byte order mark, in UTF-16, or named like hosts.YML
 version_added: 0.4.0
 description:
   - Ansible's own readers fail on such a file, or take the mark for part of a name. This gives them its text.
-  - Put it first in C(enable_plugins). The checkout's C(ansible.cfg) and the command C(gpufleet) do so.
+  - Put it ahead of Ansible's own in C(enable_plugins). The checkout's C(ansible.cfg) and the command C(gpufleet) do so.
 author: [gpufleet maintainers]
 options: {}
 """
@@ -16,7 +16,7 @@ options: {}
 EXAMPLES = """
 # In ansible.cfg:
 # [inventory]
-# enable_plugins = gpufleet.stack.marked_text, host_list, script, auto, yaml, ini, toml
+# enable_plugins = gpufleet.stack.side_files, gpufleet.stack.marked_text, host_list, script, auto, yaml, ini, toml
 """
 
 import codecs
@@ -25,6 +25,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.plugins.loader import inventory_loader
@@ -33,6 +34,7 @@ from ..plugin_utils.errors import InputError
 from ..plugin_utils.user_files import read_text
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_SUFFIXES = (".yml", ".yaml", ".json")
 
 
 class InventoryModule(BaseInventoryPlugin):
@@ -41,22 +43,27 @@ class InventoryModule(BaseInventoryPlugin):
     def verify_file(self, path: str) -> bool:
         if not (os.path.isfile(path) and os.access(path, os.R_OK)):
             return False
+        suffix = Path(path).suffix
+        if suffix.lower() in _SUFFIXES and suffix not in _SUFFIXES:
+            return True
         with open(path, "rb") as file:
             return file.read(3).startswith(_MARKS)
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
-        with tempfile.TemporaryDirectory(prefix="gpufleet-") as folder:
+        # The copy lasts as long as the run, since the spelling of its numbers is looked up later.
+        folder = tempfile.mkdtemp(prefix="gpufleet-", dir=constants.DEFAULT_LOCAL_TMP)
+        copy = Path(folder, Path(path).stem + Path(path).suffix.lower())
+        try:
+            copy.write_text(read_text(Path(path), "inventory"), "utf-8")
+        except InputError as error:
+            raise AnsibleParserError(str(error)) from None
+        readers = (inventory_loader.get(name) for name in ("auto", "yaml", "ini", "toml"))
+        *others, last = (reader for reader in readers if reader.verify_file(str(copy)))
+        for reader in others:
             try:
-                (copy := Path(folder, Path(path).name)).write_text(read_text(Path(path), "inventory"), "utf-8")
-            except InputError as error:
-                raise AnsibleParserError(str(error)) from None
-            readers = (inventory_loader.get(name) for name in ("auto", "yaml", "ini"))
-            *others, last = (reader for reader in readers if reader.verify_file(str(copy)))
-            for reader in others:
-                try:
-                    return reader.parse(inventory, loader, str(copy), cache=cache)  # type: ignore[no-any-return]
-                except AnsibleParserError:
-                    if reader.NAME == "yaml" and copy.suffix:  # without a suffix it may be INI
-                        raise
-            last.parse(inventory, loader, str(copy), cache=cache)
-        return None
+                reader.parse(inventory, loader, str(copy), cache=cache)
+                return
+            except AnsibleParserError:
+                if reader.NAME == "yaml" and copy.suffix:  # without a suffix it may be INI
+                    raise
+        last.parse(inventory, loader, str(copy), cache=cache)

@@ -16,7 +16,7 @@ options:
       - Names such as C(verl) or C(verl==0.5.0), or mappings with C(name) and any of C(version), C(pins), C(extras),
         C(environment), C(git), C(commit), C(editable), C(patch), C(as_of), C(env), C(optional_extras), C(packages),
         C(requirements), C(source_builds), C(job) and C(docker).
-      - Without it, and without O(include), the plan is for C(pytorch).
+      - Without it, and without O(include), the plan is for C(pytorch). An empty value is refused.
     type: raw
   include:
     description: Stacks to plan with their defaults unless O(stacks) names them.
@@ -43,6 +43,11 @@ options:
   sources: {description: Where torch may come from., type: raw, default: [pypi, pytorch]}
   pytorch_index: {description: A mirror of PyTorch's index., type: str}
   lock_dir: {description: The controller's folder of locks. By default C(.gpufleet) beside the inventory., type: path}
+  hide_secrets:
+    description:
+      - Show the secrets among a stack's variables as C(****). The filter C(gpufleet.stack.whole_plan) puts them back.
+    type: bool
+    default: false
 attributes:
   check_mode: {description: Runs in check mode as it does otherwise., support: full}
 """
@@ -61,5 +66,9 @@ plan:
   returned: unless the input is wrong
   type: dict
 summary: {description: The plan as lines of text., returned: unless the input is wrong, type: list, elements: str}
+secrets_file:
+  description: Where the filter finds the secrets, until the run ends.
+  returned: if any are hidden
+  type: str
 invalid: {description: "True when the input is wrong, as with an unknown stack.", returned: on wrong input, type: bool}
 """

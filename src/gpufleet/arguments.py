@@ -18,8 +18,13 @@ def add_json(command: argparse.ArgumentParser) -> None:
 
 
 def add_request(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--stack", action="append", metavar="NAME[==VERSION]", help="replaces gpufleet_stacks")
-    command.add_argument("--pin", action="append", metavar="KEY=VALUE", help="such as torch=2.6.0 or variant=cu118")
+    command.add_argument(
+        "--stack",
+        action="append",
+        metavar="NAME[==VERSION]",
+        help="replaces gpufleet_stacks, with its entries' packages and pins",
+    )
+    command.add_argument("--pin", action="append", metavar="KEY=VALUE", help="adds to gpufleet_pins, as in torch=2.6.0")
     command.add_argument("--extra", action="append", default=[], metavar="NAME", help="for each --stack, such as vllm")
     command.add_argument("--stack-file", action="append", default=[], metavar="FILE", help="a stack of your own")
 
@@ -75,6 +80,7 @@ def pins(options: argparse.Namespace) -> dict[str, str]:
         key, equals, value = (part.strip() for part in pin.partition("="))
         if not (key and equals and value):
             raise InputError(f"--pin {pin!r} is not KEY=VALUE; write it like --pin torch=2.6.0")
+        key = key.lower()
         if found.setdefault(key, value) != value:
             raise InputError(f"{key} is pinned to both {found[key]} and {value}; keep one")
     return found
@@ -82,6 +88,8 @@ def pins(options: argparse.Namespace) -> dict[str, str]:
 
 def stacks(options: argparse.Namespace) -> list[Any]:
     names = listed(",".join(options.stack or ()))
+    if options.stack and not names:
+        raise InputError("--stack is empty; name a stack, or leave --stack out")
     if options.extra and not names:
         raise InputError("--extra goes with --stack; name the stack, or put `extras` in the inventory")
     return [{"name": name, "extras": ",".join(options.extra)} if options.extra else name for name in names]
@@ -94,4 +102,5 @@ def request_variables(options: argparse.Namespace) -> dict[str, Any]:
     files = [str(Path(file).expanduser().absolute()) for file in options.stack_file]
     known = own_stacks.load([*own_stacks.beside(*inventory_folders(options)), *files])
     parse_stacks(stacks(options) or list(known.stacks), known, pins(options))
-    return {"gpufleet_stacks": stacks(options), "gpufleet_pins": pins(options), "gpufleet_stack_files": files}
+    # Under the inventory's own names these would hide its values, and select_pins could not combine the two.
+    return {"__gpufleet_stacks": stacks(options), "__gpufleet_pins": pins(options), "__gpufleet_stack_files": files}

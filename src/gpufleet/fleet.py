@@ -27,6 +27,7 @@ from .outcomes import Outcomes
 # Nobody can answer a prompt under ansible-runner. These answers make SSH give up, where it would wait for ever.
 _DECLINED_PROMPTS = {r"continue connecting \(yes/no.*\)\?\s*$": "no", r"Enter passphrase for .*:\s*$": ""}
 _SSH_ARGUMENTS = "-o ControlMaster=auto -o ControlPersist=10m -o ServerAliveInterval=30"  # as in ansible.cfg
+_OWN_READERS = ("gpufleet.stack.side_files", "gpufleet.stack.marked_text")
 _PROMPTING = ("-k", "--ask-pass", "-J", "--ask-vault-pass", "--ask-vault-password", "-K", "--ask-become-pass", "--step")
 
 
@@ -45,6 +46,12 @@ def run(
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as private, Progress() as progress:
         outcomes = Outcomes(progress.update, progress.warn, by_play)
         interruption = Interruption(lambda: outcomes.process)
+
+        def handle(event: dict[str, Any]) -> bool:
+            for warning in _task_warnings(event):
+                progress.warn(warning)
+            return outcomes.handle(event)
+
         with interruption.awaited():
             ansible_runner.run(
                 private_data_dir=private,
@@ -53,7 +60,7 @@ def run(
                 cmdline=shlex.join(arguments),
                 envvars={**_environment(configured), "PATH": _path()},
                 passwords=answers,
-                event_handler=outcomes.handle,
+                event_handler=handle,
                 cancel_callback=interruption.is_overdue,
                 suppress_env_files=True,
                 quiet=True,
@@ -63,6 +70,13 @@ def run(
         if host["error"] and host["status"] != "interrupted":
             host["findings"] = host.get("findings") or explain_failure(host)
     return hosts
+
+
+def _task_warnings(event: Mapping[str, Any]) -> list[str]:
+    """Return the warnings that Ansible printed with a task's result. It prints each once in a run."""
+    if not event["event"].startswith(("runner_on_", "runner_item_on_")):
+        return []
+    return [line for line in event.get("stdout", "").splitlines() if line.startswith("[WARNING]")]
 
 
 def inventory_folders(options: argparse.Namespace) -> list[Path]:
@@ -111,9 +125,10 @@ def _environment(configured: dict[str, Any]) -> dict[str, str]:
         ("ANSIBLE_PIPELINING", "ANSIBLE_PIPELINING", "True"),
         ("DEFAULT_FORKS", "ANSIBLE_FORKS", "20"),
         ("INTERPRETER_PYTHON", "ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
+        ("DEFAULT_INTERNAL_POLL_INTERVAL", "_GPUFLEET_POLL_INTERVAL", "0.01"),  # read by action/_controller.py
     )
     readers = configured.get("INVENTORY_ENABLED", ["host_list", "script", "auto", "yaml", "ini", "toml"])
-    environment["ANSIBLE_INVENTORY_ENABLED"] = ",".join(dict.fromkeys(["gpufleet.stack.marked_text", *readers]))
+    environment["ANSIBLE_INVENTORY_ENABLED"] = ",".join(dict.fromkeys([*_OWN_READERS, *readers]))
     if "ssh_args" not in configured:
         environment["ANSIBLE_SSH_ARGS"] = _SSH_ARGUMENTS
     return environment | {variable: value for setting, variable, value in defaults if setting not in configured}
@@ -122,6 +137,8 @@ def _environment(configured: dict[str, Any]) -> dict[str, str]:
 def _arguments(options: argparse.Namespace, variables: Mapping[str, Any], configured: dict[str, Any]) -> list[str]:
     inventories = options.inventory or []
     for inventory in inventories:
+        if not inventory.strip():
+            raise InputError("-i is empty; name an inventory, or leave -i out")
         if "," not in inventory and not Path(inventory).expanduser().exists():
             raise InputError(f"the inventory {inventory} does not exist; give a file, a folder, or hosts as `a,b,`")
     if not inventories and "DEFAULT_HOST_LIST" not in configured:

@@ -77,7 +77,7 @@ argument_specs:
         description: Who downloads, C(auto), C(controller) or C(direct). C(auto) if not set.
         type: str
       gpufleet_cache_dir:
-        description: The controller's cache. C(~/.cache/gpufleet) if not set.
+        description: The controller's cache. C(gpufleet) in C($XDG_CACHE_HOME) or C(~/.cache) if not set.
         type: str
       gpufleet_package_image:
         description: The image of the hosts' system in which the controller downloads system packages.

@@ -15,13 +15,15 @@
     driver_plan: "{{ __gpu_plan_driver.driver_plan }}"
     sources: "{{ gpufleet_sources | default(omit) }}"
     lock_dir: "{{ gpufleet_lock_dir | default(omit) }}"
+    hide_secrets: true
   vars:
     __gpu_plan_earlier: "{{ gpufleet_plan.stacks | default({}) }}"
   register: __gpu_plan_chosen
 
 - name: Keep the plan for the other roles  # noqa: var-naming[no-role-prefix]
   ansible.builtin.set_fact:
-    gpufleet_plan: "{{ __gpu_plan_chosen.plan }}"
+    gpufleet_plan: "{{ __gpu_plan_chosen | gpufleet.stack.whole_plan }}"
+  no_log: true
 
 - name: Group by hardware class
   ansible.builtin.group_by:
