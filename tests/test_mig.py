@@ -26,6 +26,7 @@ def test_a_job_is_sized_for_one_of_the_smallest_slices(cards):
     sliced, whole = planned(*cards), planned(None, None)
     assert (job(sliced)["gpus"], job(whole)["gpus"]) == (1, 2)
     assert job(sliced)["batch_per_gpu"] < job(whole)["batch_per_gpu"]
+    assert {gpu["memory_mib"] for gpu in sliced["gpus"]} == {81920}
     assert sum("MIG divides" in warning for warning in sliced["warnings"]) == 1
     assert not any("MIG" in warning for warning in whole["warnings"])
 

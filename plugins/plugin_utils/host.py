@@ -40,7 +40,7 @@ class Host:
     npus: tuple[Card, ...] = ()  # only on a host without NVIDIA GPUs
     cann: str | None = None
     unsupported: tuple[str, ...] = ()  # AMD's and Intel's cards, where the host has no others
-    sliced: bool = False  # MIG divides a card, and that card's memory is then its smallest slice's
+    slices: tuple[int | None, ...] = ()  # the memory of each MIG slice, in MiB
 
     @property
     def hardware_class(self) -> str:
@@ -64,25 +64,22 @@ class Host:
 
     def with_mig(self, probed: Sequence[Mapping[str, Any]]) -> Host:
         """Take account of MIG. `probed` holds the probe's entry for each of `gpus`."""
-        cards, notes, sliced = [], [], False
+        slices, notes = [], []
         for card, gpu in zip(self.gpus, probed, strict=True):
-            sizes = [instance["memory_mib"] for instance in gpu.get("mig_devices", ())]
             if not gpu.get("mig_enabled"):
-                cards.append(card)
-            elif sizes:
-                cards.append(replace(card, memory_mib=min(sizes) if all(sizes) else None))
-                sliced = True
+                continue
+            if gpu["mig_devices"]:
+                slices += [instance["memory_mib"] for instance in gpu["mig_devices"]]
                 notes.append(
                     f"MIG divides {card.name} into slices. A process uses one slice and NCCL cannot join them, so jobs "
                     "are sized for one; `nvidia-smi -mig 0` as root gives the whole card back"
                 )
             else:
-                cards.append(card)
                 notes.append(
                     f"{card.name} is in MIG mode and the probe shows no slice; without one CUDA cannot use it. As "
                     "root, make slices with `nvidia-smi mig -cgi PROFILE -C`, or run `nvidia-smi -mig 0`"
                 )
-        return replace(self, gpus=tuple(cards), sliced=sliced, notes=(*self.notes, *dict.fromkeys(notes)))
+        return replace(self, slices=tuple(slices), notes=(*self.notes, *dict.fromkeys(notes)))
 
     @property
     def capabilities(self) -> list[str]:
@@ -152,7 +149,7 @@ def declare(
     if gpus is not None:
         named = [(str(gpu), accelerators.by_name(str(gpu))) for gpu in gpus]
         cards = tuple(_card(gpu) for gpu, other in named if not other and gpu.strip().lower() not in ("none", "cpu"))
-        host = replace(host, gpus=cards, npus=(), unsupported=(), failure=None, notes=(), sliced=False)
+        host = replace(host, gpus=cards, npus=(), unsupported=(), failure=None, notes=(), slices=())
         host = host.with_others([other for _, other in named if other])
     if driver is not None:
         host = replace(host, driver=_driver(str(driver)))

@@ -14,10 +14,12 @@ def job(chosen: Candidate, problem: Problem) -> tuple[dict[str, Any], str, list[
     if not recipe.sizes:
         return {}, "", []
     cards = host.npus if chosen.npu else host.gpus if chosen.build.toolkit else ()
-    known = bool(cards) and all(card.memory_mib for card in cards)
-    gib = min((card.memory_mib or 0 for card in cards), default=0) / 1024
+    slices = host.slices if cards else ()
+    memories = [*(card.memory_mib for card in cards), *slices]
+    known = bool(memories) and all(memories)
+    gib = min((memory or 0 for memory in memories), default=0) / 1024
     row = max((row for row in recipe.sizes if row["gib"] <= gib), key=lambda row: row["gib"])
-    count = 1 if cards and host.sliced else len(cards)
+    count = 1 if slices else len(cards)
     values = {
         "gpus": count,
         **recipe.job,
@@ -28,7 +30,7 @@ def job(chosen: Candidate, problem: Problem) -> tuple[dict[str, Any], str, list[
         reason = "the smallest sizes, as no GPU is used"
     elif not known:
         reason = "the smallest sizes, as the memory of the GPUs is not known"
-    elif host.sliced:
+    elif slices:
         reason = f"sized for {gib:.0f} GiB, the least that a MIG slice or a GPU here has"
     else:
         reason = f"sized for {gib:.0f} GiB, the least that a GPU here has"
