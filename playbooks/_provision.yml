@@ -52,12 +52,12 @@
         name: gpufleet.stack.nvidia_driver
       when: __gpufleet_driver_due and __gpufleet_driver_alone
 
-    - name: Install
-      ansible.builtin.import_tasks: tasks/install.yml
-
     - name: Tune NCCL and Gloo
       ansible.builtin.include_role:
         name: gpufleet.stack.nccl_tuning
+
+    - name: Install
+      ansible.builtin.import_tasks: tasks/install.yml
 
     - name: Verify what changed
       ansible.builtin.include_role:

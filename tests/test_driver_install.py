@@ -79,19 +79,19 @@ def test_rocky_with_nvswitches(machine):
     machine.answer("rpm", f"read last <{machine.root}/web/done 2>&- && echo 'nvidia-driver 580.95.05-1.el9'; :")
     machine.answer(
         "dnf",
-        f"case \"$*\" in *showdup*) echo '{listing}';; *'-y install nvidia-open') echo >{machine.root}/web/done;; esac",
+        f"case \"$*\" in *showdup*) echo '{listing}';; *' -y install nvidia-open') echo >{machine.root}/web/done;; esac",
     )
     installer = machine.installer("H100", "rocky9", "580.95.05", facts(nvswitches=4))
     installer.install()
     assert machine.ran(
-        "dnf -y install epel-release",
+        " -y install epel-release",
         f"install dkms gcc make python3-dnf-plugin-versionlock kernel-devel-{KERNEL}",
         "dnf -y module enable nvidia-driver:580-open",
-        "dnf -y install nvidia-open",
-        "dnf -y install nvidia-fabricmanager-580.95.05-1",
-        "dnf versionlock add nvidia-driver",
+        " -y install nvidia-open",
+        " -y install nvidia-fabricmanager-580.95.05-1",
+        "versionlock add nvidia-driver",
         "dracut --force --regenerate-all",
-        "systemctl enable nvidia-persistenced nvidia-fabricmanager",
+        "systemctl --no-reload enable nvidia-persistenced nvidia-fabricmanager",
     )
     assert (
         f"baseurl={machine.url}\nenabled=1\ngpgcheck=1"
@@ -122,7 +122,6 @@ def test_nvidias_apt_repository_pins_in_a_transaction_of_its_own(machine):
         "install nvidia-driver-pinning-620",
         "--allow-downgrades install nvidia-open",
     )
-    assert (machine.root / "etc/apt/keyrings/gpufleet-nvidia.asc").read_text() == KEY
 
 
 @pytest.mark.parametrize(
@@ -134,10 +133,11 @@ def test_nvidias_apt_repository_pins_in_a_transaction_of_its_own(machine):
     ],
 )
 def test_a_transaction_with_surprises_is_not_run(machine, simulation, cause):
-    machine.answer("apt-get", f"case \"$*\" in *--simulate*) echo '{simulation}';; esac")
+    machine.answer("apt-get", f"case \"$*\" in *--simulate*headless*) echo '{simulation}';; esac")
     with pytest.raises(HostError, match=cause):
         machine.installer("K80", "ubuntu22.04", None).install()
-    assert not machine.ran("--allow-downgrades install nvidia-headless-470-server nvidia-utils-470-server")
+    calls = (machine.root / "calls").read_text().splitlines()
+    assert all("--simulate" in call for call in calls if "headless" in call)
 
 
 @pytest.mark.parametrize(
@@ -148,13 +148,14 @@ def test_the_old_driver_goes_only_for_a_successor_that_is_right(machine, offered
     machine.answer("dpkg-query", "echo 'installed nvidia-dkms-535-server 535.183.01-0ubuntu1'")
     machine.answer("apt-mark", "echo nvidia-dkms-535-server")
     machine.answer("apt-cache", 'echo "$2 | 580.95.05-0ubuntu1 | archive"' * offered)
-    machine.answer("apt-get", f"echo 'Inst nvidia-dkms ({brings}.95.05-0ubuntu1 Ubuntu [amd64])'")
+    added = f"Inst nvidia-dkms ({brings}.95.05-0ubuntu1 Ubuntu [amd64])"
+    machine.answer("apt-get", f"case \"$*\" in *headless*) echo '{added}'; exit {0 if offered else 100};; esac")
     installer = machine.installer("P40", "ubuntu22.04", "580.95.05", facts("ok"), change=True)
     with pytest.raises(HostError, match=rf"driver 535\.183\.01 stays.*{cause}") if cause else nullcontext():
         installer.install()
     change = (
         "unhold nvidia-dkms-535-server",
-        "purge nvidia-dkms-535-server",
+        "--no-remove --allow-change-held-packages purge nvidia-dkms-535-server",
         "install nvidia-headless-580-server nvidia-utils-580-server",
     )
     assert (machine.ran(change[1]), machine.ran(*change)) == (not cause, not cause)
@@ -172,9 +173,14 @@ def test_the_kernel_that_boots_next_needs_the_module_too(machine):
 
 
 @pytest.mark.parametrize(
-    ("version", "flag"), [("580.95.05", "--kernel-module-type=open"), ("535.183.01", "-m=kernel-open")]
+    ("version", "flags"),
+    [
+        ("580.95.05", "--kernel-module-type=open --no-nouveau-check --skip-module-load"),
+        ("550.54.14", "-m=kernel-open --no-nouveau-check --skip-module-load"),
+        ("535.183.01", "-m=kernel-open --no-nouveau-check"),  # its installer rejects --skip-module-load
+    ],
 )
-def test_a_runfile(machine, version, flag):
+def test_a_runfile(machine, version, flags):
     runfile = f"NVIDIA-Linux-x86_64-{version}.run"
     installer = machine.installer(
         "A100", "debian12", None, runfile=str(machine.root / "bin" / runfile), kernel_module="open"
@@ -183,7 +189,7 @@ def test_a_runfile(machine, version, flag):
         runfile, f"printf '#!/bin/sh\\necho version: {version}; echo license: GPL' >{machine.root}/bin/modinfo"
     )
     installer.install()
-    assert machine.ran(f"--silent --dkms --kernel-name={KERNEL} {flag} --no-nouveau-check --skip-module-load")
+    assert machine.ran(f"--silent --dkms --kernel-name={KERNEL} {flags}")
 
 
 def test_only_the_catalogues_key_is_trusted(machine):

@@ -11,6 +11,7 @@ from support import CATALOGUE, facts, host
 SYSTEMS = [
     *("debian11", "debian12", "debian13", "ubuntu18.04", "ubuntu20.04", "ubuntu22.04", "ubuntu24.04"),
     *("centos7", "rhel8", "rocky8", "almalinux8", "rhel9", "rocky9", "almalinux9"),
+    *("ubuntu26.04", "rhel10", "rocky10", "almalinux10", "amzn2023", "ol9", "linuxmint22"),
 ]
 OURS = {"branch": 570, "version": "570.86.15", "reboot_pending": False}
 
@@ -22,21 +23,33 @@ def planned(gpus="P40", os="debian12", probed=None, machine=None, **wish):
 @pytest.mark.parametrize(
     ("gpu", "os", "wish", "expected", "folder"),
     [
-        ("K80", "debian11", {}, "470 nvidia-kernel-dkms", None),
+        ("K80", "debian11", {}, "470 nvidia-tesla-470-kernel-dkms", None),
+        ("P40", "debian11", {}, "535 nvidia-kernel-dkms", None),
+        ("P40", "debian11", {"source": "distribution", "branch": 535}, "535 nvidia-kernel-dkms", None),
         ("K80", "debian12", {}, "470 nvidia-tesla-470-kernel-dkms", None),
         ("A100", "debian12", {"kernel_module": "open"}, "535 nvidia-open-kernel-dkms", None),
         ("P40", "debian13", {}, "550 nvidia-kernel-dkms", None),
-        ("5090", "debian12", {}, "580 nvidia-open-580", "debian12"),
+        ("5090", "debian12", {}, "580 nvidia-driver-pinning-580 nvidia-open-580", "debian12"),
         ("5090", "debian13", {}, "620 nvidia-driver-pinning-620 nvidia-open", "debian13"),
         ("P40", "ubuntu18.04", {}, "470 nvidia-headless-470-server", None),
         ("H100", "ubuntu18.04", {}, "525 cuda-drivers-525", "ubuntu1804"),
         ("P40", "ubuntu20.04", {}, "570 nvidia-headless-570-server", None),
-        ("P40", "ubuntu22.04", {"source": "nvidia"}, "580 cuda-drivers-580", "ubuntu2204"),
+        ("P40", "ubuntu22.04", {"source": "nvidia"}, "580 nvidia-driver-pinning-580 cuda-drivers-580", "ubuntu2204"),
         ("H100", "ubuntu24.04", {}, "580 nvidia-headless-580-server-open", None),
         ("V100", "centos7", {}, "550 nvidia-driver-latest-dkms", "rhel7"),
         ("K80", "rocky8", {}, "470 nvidia-driver:470-dkms cuda-drivers", "rhel8"),
         ("P40", "almalinux9", {}, "580 nvidia-driver:580-dkms cuda-drivers", "rhel9"),
         ("L4", "rhel9", {}, "580 nvidia-driver:580-open nvidia-open", "rhel9"),
+        ("K80", "ubuntu24.04", {}, "470 nvidia-headless-470-server", None),
+        ("P40", "ubuntu20.04", {"branch": 580}, "580 nvidia-headless-580-server", None),
+        ("H100", "ubuntu26.04", {}, "580 nvidia-headless-580-server-open", None),
+        ("H100", "ubuntu26.04", {"source": "nvidia"}, "620 nvidia-driver-pinning-620 nvidia-open", "ubuntu2604"),
+        ("H100", "rocky10", {}, "580 nvidia-open", "rhel10"),
+        ("V100", "almalinux10", {}, "580 cuda-drivers", "rhel10"),
+        ("H100", "rhel10", {"branch": 610}, "610 nvidia-open", "rhel10"),
+        ("L4", "Amazon Linux 2023", {}, "580 nvidia-driver:580-open nvidia-open", "amzn2023"),
+        ("L4", "ol9", {}, "580 nvidia-driver:580-open nvidia-open", "rhel9"),
+        ("P40", "linuxmint22", {}, "580 nvidia-headless-580-server", None),
     ],
 )
 def test_packages_and_repositories(gpu, os, wish, expected, folder):
@@ -106,7 +119,13 @@ def test_fabric_manager_follows_the_switches():
     assert planned("A100")["fabric_manager"] == []
     hgx = planned("A100", probed=facts(nvswitches=6))
     assert (hgx["source"], hgx["fabric_manager"][0]) == ("nvidia", "nvidia-fabricmanager-580")  # Debian has none
-    assert planned("B200,B200")["packages"] == ["nvidia-open-580", "nvlsm"]
+
+
+@pytest.mark.parametrize("os", ["debian12", "ubuntu24.04", "rocky9"])
+def test_a_b200_board_gets_what_its_fabric_manager_needs_from_nvidias_repository(os):
+    plan = planned("B200,B200", os)
+    assert (plan["source"], plan["packages"][1:]) == ("nvidia", ["nvlsm", "infiniband-diags"])
+    assert plan["modules"] == ["ib_umad"]
 
 
 def test_grace_takes_the_open_module_from_the_arm_repository():

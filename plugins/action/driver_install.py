@@ -13,7 +13,7 @@ from ._delivery import DeliveringAction
 class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
         plan = options.get("plan") or {}
-        if plan.get("action") != "install":
+        if plan.get("action") != "install" or options.get("require_working"):
             return self.deliver("driver_install", options, [])
         wanted = needs.of_files(plan["runfile"])
         if packer := self.packer():
@@ -26,7 +26,7 @@ class ActionModule(DeliveringAction):
                 )
             if odd := next((name for name in kernels if not re.fullmatch(r"\d[\w.+~-]*", str(name))), None):
                 raise InputError(f"{odd!r} is not the name of a kernel; state one in nvidia_driver_kernel")
-            wanted += packer.for_driver(plan, list(kernels))
+            wanted += packer.for_driver(plan, list(kernels), self.cache)
         result = self.deliver("driver_install", options, wanted)
         if self.cache.offline and result.get("steps"):  # fail at the role's first look, before a node is drained
             self.cache.obtain_all(wanted)

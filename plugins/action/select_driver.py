@@ -23,9 +23,15 @@ class ActionModule(ControllerAction):
         "runfile": {"type": "str"},
         "runfile_sha256": {"type": "str"},
         "nvidia_url": {"type": "str"},
+        "update": {"type": "bool", "default": False},
+        "peermem": {"type": "bool", "default": False},
+        "imex": {"type": "bool", "default": False},
     }
 
     def work(self, options: Values, variables: Values) -> Values:
         options["nvidia_url"] = self.network.mirrors("nvidia")[0]
         wish = Wish(**{field.name: options[field.name] for field in fields(Wish)})
-        return {"driver_plan": plan_driver(host_of(options, variables), options["facts"], wish, catalogue.load())}
+        plan = plan_driver(host_of(options, variables), options["facts"], wish, catalogue.load())
+        for warning in plan.get("warnings", ()):  # Ansible shows a text once, however many hosts have it
+            self._display.warning(warning)
+        return {"driver_plan": plan}

@@ -6,24 +6,28 @@ import platform
 import re
 import shutil
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
-from . import driver_state, repositories
+from . import driver_build, driver_selection, driver_services, driver_state, repositories
 from .download import obtain
 from .driver_guards import UNINSTALLER
+from .driver_names import branch_of, branch_packages, driver_packages, removable
 from .gpu_probe import module_version
 from .host_probe import installed_kernels
-from .package_managers import Rpm, for_system
+from .package_guard import Preview, UnresolvableError, UnsafeTransactionError
+from .package_managers import Apt, Rpm, for_system
 from .package_sources import SYSTEM_CACHE
 from .smi_parsers import VERSION
 from .system import HostError, ensure, must, read, run
 
 _NOUVEAU = "etc/modprobe.d/gpufleet-nouveau.conf"
 _PERSISTENCE = "etc/systemd/system/nvidia-persistenced.service"
+_MODULES_AT_BOOT = "etc/modules-load.d/gpufleet-nvidia.conf"
+_MARK = "# Written by gpufleet."
 _FILES = {
-    _NOUVEAU: "# Written by gpufleet.\nblacklist nouveau\noptions nouveau modeset=0\n",
+    _NOUVEAU: f"{_MARK}\nblacklist nouveau\noptions nouveau modeset=0\n",
     # Ubuntu's own unit turns persistence mode off, and a runfile brings none.
-    _PERSISTENCE: """# Written by gpufleet.
+    _PERSISTENCE: f"""{_MARK}
 [Unit]
 Description=NVIDIA Persistence Daemon
 
@@ -35,15 +39,8 @@ ExecStart=/usr/bin/nvidia-persistenced --persistence-mode
 WantedBy=multi-user.target
 """,
 }
-_DRIVER_PACKAGE = re.compile(r"nvidia|^libcuda(1|debugger)|^libnvcuvid|^libnvoptix|^cuda-drivers")
-# Debian versions these apart from the driver, and they work with any branch.
-_ANY_BRANCH = re.compile(r"nvidia-(persistenced|modprobe|settings|xconfig)$")
-
-
-def driver_packages(packages: Mapping[str, str]) -> dict[str, str]:
-    """Those that belong to a driver, with its version. The container toolkit and CUDA have other numbers."""
-    versions = {name: re.match(rf"(?:\d+:)?({VERSION})\b", version) for name, version in packages.items()}
-    return {name: found[1] for name, found in versions.items() if found and _DRIVER_PACKAGE.search(name)}
+_COMPANIONS = {"fabric_manager": "Fabric Manager", "imex": "IMEX"}  # by their key in the plan
+_INSTALLS_WITHOUT_LOADING = 550  # the first branch whose runfile has --skip-module-load
 
 
 class Installer:
@@ -56,215 +53,290 @@ class Installer:
         return driver_packages(self.manager.installed())
 
     def pending(self) -> list[str]:
-        """What differs from the plan, in words. It changes nothing."""
+        """List what differs from the plan, in words. It changes nothing."""
         if self.plan["action"] == "remove":
-            files = (name for name in (*_FILES, UNINSTALLER, driver_state.RECORD) if (self.root / name).exists())
-            return [f"remove {name}" for name in (*self.present(), *(f"/{name}" for name in files))]
-        steps = [f"write /{name}" for name, text in _FILES.items() if read(self.root / name) != text.strip()]
+            names = (*self._written_files(), UNINSTALLER, driver_state.RECORD)
+            files = [f"/{name}" for name in names if (self.root / name).exists()]
+            return [f"remove {name}" for name in (*self._old_packages(), *files)]
+        if self.plan.get("repair"):
+            return self._pending_builds() + self._pending_starts()
+        steps = [f"write /{name}" for name, text in self._files().items() if read(self.root / name) != text.strip()]
+        if not steps and self.reboot_required() and self._waits_for_nouveau():
+            return []
         if not self._is_installed():
-            steps.append(
-                f"install driver {self.plan['branch']} ({self.plan['kernel_module']}) from {self.plan['source']}"
-            )
+            plan = self.plan
+            steps.append(f"install driver {plan['branch']} ({plan['kernel_module']}) from {plan['source']}")
         else:
-            steps += [f"build the module for {kernel}" for kernel in self._kernels() if not self._module(kernel)]
+            if self._is_outdated():
+                steps.append(f"update the driver to {self.plan['update_to']}")
+            steps += [f"install {name}" for name in self._missing_support()]
+            steps += self._pending_builds()
             steps += [f"hold {name}" for name in sorted(set(self.present()) - self.manager.held())]
-        if self.plan["fabric_manager"] and not self._has_fabric_manager():
-            steps.append("install Fabric Manager")
-        if not steps and not (driver_state.read_record(self.root) or {}).get("version"):
+            if not self.reboot_required():
+                steps += self._pending_starts()
+        steps += [f"install {_COMPANIONS[key]}" for key in self._missing_companions()]
+        if not steps and not self.is_finished():
             steps.append("record the driver")
         return steps
 
+    def removal_refusals(self) -> list[str]:
+        """Ask the guard whether the old driver may go. That needs no repository, so it is known before a drain."""
+        if self.plan["action"] == "install" and (self.plan["runfile"] or self._is_installed()):
+            return []
+        try:
+            self._check_removal()
+        except UnsafeTransactionError as error:
+            return [str(error)]
+        except UnresolvableError:  # the run mends the package sources first, and asks again
+            return []
+        return []
+
     def install(self) -> None:
-        fresh = not self._is_installed()
-        runfile = self.plan["runfile"] and fresh and obtain(self.plan["runfile"], self.root / SYSTEM_CACHE)
         repositories.prepare(self.manager)
+        if self.plan.get("repair"):
+            driver_build.install_tools(self.manager, [name for name in self._kernels() if not self._module(name)])
+            self._start(self._build())
+            return
+        fresh = not self._is_installed()
+        runfile = None
+        if fresh and self.plan["runfile"]:
+            runfile = obtain(self.plan["runfile"], self.root / SYSTEM_CACHE)
+        elif fresh:
+            self._check_packages()
         repositories.need_dkms(self.manager)
-        self._install_build_tools()
+        driver_build.install_tools(self.manager, self._kernels())
+        if self._waits_for_nouveau():
+            self._write_files()
+            driver_state.write_record(self.root, self.plan, None, reboot=True)
+            return
         if runfile:
             self._run_installer(runfile)
         elif fresh:
             self._install_packages()
+        elif self._is_outdated():
+            self._update_packages()
         version = self._build()
-        self._install_fabric_manager(version)
+        self.manager.install(self._missing_support())
+        for key in self._missing_companions():
+            name, exact = driver_selection.companion(self.manager, _COMPANIONS[key], self.plan[key], version)
+            self._release([name])
+            self._install_of_branch([exact])
         if names := sorted(self.present()):
             self.manager.hold(names)
-        changed = [name for name, text in _FILES.items() if ensure(self.root / name, text)]
-        if _NOUVEAU in changed:
-            self._refresh_initramfs()
-        running = self._load(version)
-        self._services("enable", *["--now"] * running)
-        driver_state.write_record(self.root, self.plan, version, reboot=not running)
+        self._write_files()
+        driver_services.enable(self._units())
+        self._start(version)
 
     def remove(self) -> None:
-        self._services("disable", "--now")
+        repositories.drop_duplicate(self.root)
+        self._check_removal()
+        driver_services.stop(self.root)
+        driver_services.disable()
         if (self.root / UNINSTALLER).exists():
             must("run NVIDIA's uninstaller", [self.root / UNINSTALLER, "--silent"])
         self._remove_packages()
-        for name in (*_FILES, driver_state.RECORD):
+        if isinstance(self.manager, Rpm):
+            self.manager.reset_stream("nvidia-driver")
+        repositories.pin_version(self.root, None)
+        for name in (*self._written_files(), driver_state.RECORD):
             (self.root / name).unlink(missing_ok=True)
+        driver_services.reload(self.root)
         if not any(name.startswith(("cuda-toolkit", "libcudnn")) for name in self.manager.installed()):
             repositories.remove(self.root)
         self._refresh_initramfs()
+
+    def require_working(self) -> None:
+        """Fail unless the services run and the kernel that boots next has a module.
+
+        The install then counts as unfinished, so that the next run tries again and resumes the node.
+        """
+        record = driver_state.read_record(self.root) or self.plan  # the archive may have chosen the branch
+        try:
+            for kernel in self._kernels():
+                if not driver_build.module_of(self.root, kernel, record["branch"], record["kernel_module"]):
+                    raise HostError(f"kernel {kernel} has no module of driver {record['branch']}")
+            self._load_extra_modules()
+            driver_services.start(self.root, self._units())
+        except HostError as error:
+            driver_state.write_record(self.root, record, None, reboot=False)
+            raise HostError(f"{error}\nThe node stays drained; mend that and run again") from None
 
     def reboot_required(self) -> bool:
         if self.plan["action"] == "remove":
             return driver_state.loaded(self.root, "nvidia")
         return bool((driver_state.read_record(self.root) or {}).get("reboot_pending"))
 
+    def is_finished(self) -> bool:
+        return self.plan["action"] == "remove" or bool((driver_state.read_record(self.root) or {}).get("version"))
+
     def _kernels(self) -> list[str]:
-        """The running kernel, and the newest one, which boots next."""
+        """List the running kernel, and the newest one, which boots next."""
         return list(dict.fromkeys([self.kernel, *installed_kernels(self.root)[-1:]]))
 
     def _module(self, kernel: str) -> str | None:
-        """The version of the kernel's module, if it is the planned one."""
-        version, flavour = driver_state.built_module(self.root, kernel) or ("0", "")
-        fits = version.startswith(f"{self.plan['branch']}.") and flavour == self.plan["kernel_module"]
-        return version if fits else None
+        return driver_build.module_of(self.root, kernel, self.plan["branch"], self.plan["kernel_module"])
+
+    def _units(self) -> list[str]:
+        """List the services that must run. One that the admin has masked need not."""
+        units = [driver_services.PERSISTENCE]
+        if self.plan["fabric_manager"] or self.plan.get("has_switches"):
+            units.append(driver_services.FABRIC_MANAGER)
+        folder = self.root / "etc/systemd/system"
+        return [unit for unit in units if (folder / f"{unit}.service").resolve() != Path("/dev/null")]
+
+    def _files(self) -> dict[str, str]:
+        """Return the files to write. An admin's own unit for the persistence daemon stays."""
+        files = dict(_FILES)
+        if modules := self.plan.get("modules"):
+            files[_MODULES_AT_BOOT] = "\n".join([_MARK, *modules, ""])
+        written = self._written_files()
+        return {name: text for name, text in files.items() if name in written or not (self.root / name).exists()}
+
+    def _written_files(self) -> list[str]:
+        """List gpufleet's own files. A power cut can leave one empty."""
+        paths = {name: self.root / name for name in (*_FILES, _MODULES_AT_BOOT)}
+        return [name for name, path in paths.items() if path.is_file() and read(path)[: len(_MARK)] in (_MARK, "")]
+
+    def _pending_builds(self) -> list[str]:
+        return [f"build the module for {kernel}" for kernel in self._kernels() if not self._module(kernel)]
+
+    def _pending_starts(self) -> list[str]:
+        return [f"start {unit}" for unit in driver_services.failed(self.root) if unit in self._units()]
+
+    def _missing_support(self) -> list[str]:
+        """List the planned packages that are no part of the driver, and are not installed."""
+        installed = self.manager.installed()
+        return [name for name in self.plan.get("support", ()) if name not in installed]
+
+    def _missing_companions(self) -> list[str]:
+        planned = [key for key in _COMPANIONS if self.plan.get(key)]
+        if not planned:
+            return []
+        version = self._module(self.kernel)
+        matching = {name for name, installed in self.present().items() if installed == version}
+        return [key for key in planned if not matching & set(self.plan[key])]
 
     def _is_installed(self) -> bool:
-        if self.plan["runfile"]:
-            return self._module(self.kernel) == str(re.findall(VERSION, self.plan["runfile"]["location"])[-1])
-        versions = {version for name, version in self.present().items() if not _ANY_BRANCH.match(name)}
+        plan = self.plan
+        if plan["runfile"]:
+            return self._module(self.kernel) == str(re.findall(VERSION, plan["runfile"]["location"])[-1])
+        installed = self.manager.installed()
+        wanted = set(plan["packages"]) - set(plan.get("support", ()))
         built = driver_state.built_module(self.root, self.kernel)
         return (
-            set(self.plan["packages"]) <= set(self.manager.installed())
-            and all(version.startswith(f"{self.plan['branch']}.") for version in versions)
-            and (built is None or built[1] == self.plan["kernel_module"])
+            (wanted <= set(installed) or plan.get("formerly") in installed)
+            and all(branch_of(version) == plan["branch"] for version in branch_packages(installed).values())
+            and (built is None or built[1] == plan["kernel_module"])
         )
 
-    def _install_build_tools(self) -> None:
+    def _is_outdated(self) -> bool:
+        return "update_to" in self.plan and self._module(self.kernel) != self.plan["update_to"]
+
+    def _waits_for_nouveau(self) -> bool:
+        """Tell whether the runfile would fail: an old one loads its module, which it cannot while nouveau runs."""
+        return (
+            bool(self.plan["runfile"])
+            and self.plan["branch"] < _INSTALLS_WITHOUT_LOADING
+            and self.kernel == platform.release()
+            and driver_state.loaded(self.root, "nouveau")
+            and not self._is_installed()
+        )
+
+    def _check_packages(self) -> None:
+        """Settle the branch, and check the new packages while the host still has its old driver."""
+        old = self.present()
         try:
-            self.manager.install(self.manager.build_tools(self._kernels()))
+            self.plan = driver_selection.follow_archive(self.manager, self.plan)
+            if old:
+                driver_selection.check_successor(self.manager, self.plan)
+                self._check_removal()
         except HostError as error:
-            way_out = (
-                "If the running kernel's headers are no longer published, upgrade the kernel, reboot and run again. "
-                "If the host reaches no repository, set gpufleet_delivery: controller"
-            )
-            raise HostError(f"{error}\n{way_out}") from None
+            if old:
+                raise HostError(f"driver {max(old.values())} stays: {error}") from None
+            raise
 
     def _install_packages(self) -> None:
-        manager, plan = self.manager, self.plan
-        if old := self.present():
-            try:
-                self._check_successor()
-            except HostError as error:
-                raise HostError(f"driver {max(old.values())} stays: {error}") from None
-            driver_state.write_record(self.root, plan, None, reboot=False)
+        if self._old_packages():
+            driver_state.write_record(self.root, self.plan, None, reboot=False)
             self._remove_packages()
-        packages = self.select_packages()
-        driver_state.write_record(self.root, plan, None, reboot=False)
-        manager.install(packages)
+        packages = driver_selection.select_packages(self.manager, self.plan)
+        self._install_of_branch(packages)
 
-    def select_packages(self) -> list[str]:
-        """Point the package manager at the planned branch, and check what it would install."""
-        manager, plan = self.manager, self.plan
-        if isinstance(manager, Rpm) and self._stream():
-            manager.call("reset the driver stream", *manager.tool("-y", "module", "reset", "nvidia-driver"))
-            manager.call(f"enable {plan['stream']}", *manager.tool("-y", "module", "enable", plan["stream"]))
-        if plan["first"]:
-            manager.install(plan["first"])
-        packages = [self._of_branch(name) if name in plan["same_version"] else name for name in plan["packages"]]
-        self._check_transaction(*manager.preview(packages))
-        return packages
-
-    def _stream(self) -> str | None:
-        """Delivered packages are of one branch already."""
-        return None if self.manager.view and self.manager.view.packs else self.plan["stream"]
-
-    def _check_successor(self) -> None:
-        """All that can be known of the new driver before the old one is taken away."""
-        manager, plan = self.manager, self.plan
-        if isinstance(manager, Rpm) and self._stream():
-            manager.call(f"find {plan['stream']}", *manager.tool("-y", "module", "info", plan["stream"]))
-            return
-        if lacking := [name for name in plan["first"] or plan["packages"] if not manager.versions(name)]:
-            raise HostError(f"{', '.join(lacking)} is not in the host's repositories")
-        if plan["first"] or plan["same_version"]:  # these decide the versions, and are not in place yet
-            return
+    def _update_packages(self) -> None:
+        """Move the packages to a later release of their branch in place, so that what depends on them stays."""
+        version, names = self.plan["update_to"], sorted(self.present())
+        offers = {name: driver_selection.at_version(self.manager, [name], version) for name in names}
+        if not any(offer for name, offer in offers.items() if "dkms" in name):
+            raise HostError(f"driver {version} is no longer on offer; refresh the package lists and run again")
+        self._release(names)
         try:
-            transaction = manager.preview(plan["packages"])
-        except HostError:  # the old packages are in the way; it is checked again without them
-            return
-        self._check_transaction(*transaction)
+            driver_selection.select_packages(self.manager, self.plan)
+            self._install_of_branch([offer[1] for offer in offers.values() if offer])
+        finally:
+            if names := sorted(self.present()):
+                self.manager.hold(names)
 
-    def _of_branch(self, name: str) -> str:
-        version = next(
-            (each for each in self.manager.versions(name) if each.startswith(f"{self.plan['branch']}.")), None
-        )
-        return self.manager.exact(name, version) if version else name
+    def _install_of_branch(self, packages: Sequence[str]) -> None:
+        def begin(preview: Preview) -> None:
+            driver_selection.require_branch(self.plan, preview)
+            driver_state.write_record(self.root, self.plan, None, reboot=False)
 
-    def _check_transaction(self, added: Mapping[str, str], removed: list[str]) -> None:
-        """Ubuntu turns old branches into transitional packages, which would bring a branch that drops the GPU."""
-        branch = self.plan["branch"]
-        strays = [
-            f"{name} {version}"
-            for name, version in driver_packages(added).items()
-            if not version.startswith(f"{branch}.") and not _ANY_BRANCH.match(name)
-        ]
-        if strays:
-            raise HostError(
-                f"branch {branch} would bring {strays[0]}; set another nvidia_driver_source or nvidia_driver_branch"
-            )
-        if kernels := [name for name in added if re.match(r"linux-image-|kernel(-core)?$", name)]:
-            raise HostError(
-                f"the driver would also install the kernel {kernels[0]}; upgrade and reboot first, then run again"
-            )
-        if foreign := [name for name in removed if not _DRIVER_PACKAGE.search(name)]:
-            raise HostError(f"the driver would remove {', '.join(foreign)}; remove them yourself if that is right")
+        self.manager.install(packages, removable(self._on_disk()), begin)
+
+    def _on_disk(self) -> dict[str, str]:
+        """Return the installed packages, with those that a failed build has left half installed."""
+        if isinstance(self.manager, Apt):
+            return {**self.manager.installed(), **self.manager.unfinished()}
+        return self.manager.installed()
+
+    def _old_packages(self) -> list[str]:
+        packages = self._on_disk()
+        pinning = [name for name in packages if name.startswith("nvidia-driver-pinning")]
+        return sorted({*driver_packages(packages), *pinning})
+
+    def _check_removal(self) -> None:
+        if names := self._old_packages():
+            self.manager.judge("remove", names, self.manager.preview("remove", names), removable(self._on_disk()))
 
     def _remove_packages(self) -> None:
-        names = sorted(
-            {*self.present(), *(name for name in self.manager.installed() if name.startswith("nvidia-driver-pinning"))}
-        )
+        names = self._old_packages()
+        self._release(names)
+        self.manager.remove(names, removable(self._on_disk()))
+
+    def _release(self, names: Sequence[str]) -> None:
         if held := sorted(set(names) & self.manager.held()):
             self.manager.hold(held, on=False)
-        if names:
-            self.manager.remove(names)
 
     def _run_installer(self, runfile: Path) -> None:
         branch, module = self.plan["branch"], self.plan["kernel_module"]
-        flavour = [f"--kernel-module-type={module}"] if branch >= 560 else ["-m=kernel-open"] * (module == "open")
+        options = ["--silent", "--dkms", f"--kernel-name={self.kernel}"]
+        if branch >= 560:
+            options.append(f"--kernel-module-type={module}")
+        elif module == "open":
+            options.append("-m=kernel-open")
         # These let it install beside a loaded nouveau or older driver; the reboot then changes over.
-        later = ["--no-nouveau-check", *["--skip-module-load"] * (branch >= 525)]
+        options.append("--no-nouveau-check")
+        if branch >= _INSTALLS_WITHOUT_LOADING:
+            options.append("--skip-module-load")
         driver_state.write_record(self.root, self.plan, None, reboot=False)
-        self._services("stop")
-        options = ["--silent", "--dkms", f"--kernel-name={self.kernel}", *flavour, *later]
+        driver_services.stop(self.root)
         must("run NVIDIA's installer (see /var/log/nvidia-installer.log)", ["sh", runfile, *options])
 
     def _build(self) -> str:
-        """A package can install without error and leave no module, so look for the module itself."""
-        for kernel in self._kernels():
-            said = "" if self._module(kernel) else run(["dkms", "autoinstall", "-k", kernel]).tail(8)
-            if not self._module(kernel):
-                wanted = f"{self.plan['kernel_module']} module of branch {self.plan['branch']}"
-                raise HostError(
-                    f"no {wanted} was built for kernel {kernel}; do not reboot, and see /var/lib/dkms\n{said}"
-                )
-        return str(self._module(self.kernel))
+        """Return the version of the running kernel's module."""
+        branch, flavour = self.plan["branch"], self.plan["kernel_module"]
+        versions = [driver_build.build(self.root, kernel, branch, flavour) for kernel in self._kernels()]
+        return versions[0]
 
-    def _has_fabric_manager(self) -> bool:
-        present = self.present()
-        return any(
-            name in present and present[name] == self._module(self.kernel) for name in self.plan["fabric_manager"]
-        )
-
-    def _install_fabric_manager(self, version: str) -> None:
-        if not self.plan["fabric_manager"] or self._has_fabric_manager():
-            return
-        name, exact = self.fabric_manager(version)
-        if name in self.manager.held():
-            self.manager.hold([name], on=False)
-        self.manager.install([exact])
-
-    def fabric_manager(self, version: str) -> tuple[str, str]:
-        """Its package's name, alone and with the driver's version."""
-        for name in self.plan["fabric_manager"]:
-            for offered in self.manager.versions(name):
-                if offered.startswith(f"{version}-"):
-                    return name, self.manager.exact(name, offered)
-        raise HostError(
-            f"Fabric Manager must be exactly {version}, and the repositories lack that; try the other source"
-        )
+    def _write_files(self) -> None:
+        files = self._files()
+        changed = [name for name, text in files.items() if ensure(self.root / name, text)]
+        if _MODULES_AT_BOOT not in files and _MODULES_AT_BOOT in self._written_files():
+            (self.root / _MODULES_AT_BOOT).unlink(missing_ok=True)
+        if _PERSISTENCE in changed:
+            driver_services.reload(self.root)
+        if _NOUVEAU in changed:
+            self._refresh_initramfs()
 
     def _refresh_initramfs(self) -> None:
         for command in (["update-initramfs", "-u", "-k", "all"], ["dracut", "--force", "--regenerate-all"]):
@@ -272,23 +344,28 @@ class Installer:
                 must("rebuild the initramfs", command)
                 return
 
-    def _load(self, version: str) -> bool:
-        """Load the module where that disturbs nothing. Whether the new driver is running."""
+    def _start(self, version: str) -> None:
+        """Load the module where that disturbs nothing, start the services if it runs, and record the driver."""
         idle = not driver_state.loaded(self.root, "nvidia") and not driver_state.loaded(self.root, "nouveau")
         if idle and self.kernel == platform.release():
             run(["modprobe", "nvidia"], 120)
         text = read(self.root / "proc/driver/nvidia/version")
-        return module_version(text) == version and ("Open Kernel" in text) == (self.plan["kernel_module"] == "open")
+        running = module_version(text) == version and ("Open Kernel" in text) == (self.plan["kernel_module"] == "open")
+        if running:
+            self._load_extra_modules()
+            # A repair leaves alone a service that the admin has stopped.
+            units = self._units()
+            if self.plan.get("repair"):
+                units = [unit for unit in driver_services.failed(self.root) if unit in units]
+            driver_services.start(self.root, units)
+        driver_state.write_record(self.root, self.plan, version, reboot=not running)
 
-    def _services(self, *action: str) -> None:
-        if not (self.root / "run/systemd/system").exists():  # no systemd is running, as in an image build
-            action = tuple(word for word in action if word != "--now")
-        if not shutil.which("systemctl"):
-            return
-        run(["systemctl", "daemon-reload"])
-        if action[0] == "enable":
-            units = ["nvidia-persistenced", *["nvidia-fabricmanager"] * bool(self.plan["fabric_manager"])]
-            must(f"enable {' and '.join(units)}", ["systemctl", *action, *units])
-        else:
-            for unit in ("nvidia-fabricmanager", "nvidia-persistenced"):
-                run(["systemctl", *action, unit])  # it may not be there
+    def _load_extra_modules(self) -> None:
+        needs = {
+            "ib_umad": "Fabric Manager needs it; install the kernel's extra modules, or DOCA-OFED",
+            "nvidia-peermem": "it needs DOCA-OFED or MLNX_OFED, installed before the driver was built",
+        }
+        for module in self.plan.get("modules", ()):
+            result = run(["modprobe", module], 120)
+            if result.code != 0:
+                raise HostError(f"cannot load the module {module}: {needs[module]}\n{result.tail()}")

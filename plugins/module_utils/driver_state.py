@@ -35,13 +35,18 @@ def write_record(root: Path, plan: Mapping[str, Any], version: str | None, reboo
     ensure(root / RECORD, json.dumps(record, indent=1, sort_keys=True) + "\n")
 
 
+def module_files(root: Path, kernel: str) -> list[Path]:
+    """List a kernel's NVIDIA modules, in the folders extra, kernel, updates and weak-updates."""
+    paths = (root / "lib/modules" / kernel).glob("[ekuw]*/**/nvidia*.ko*")
+    return sorted(path for path in paths if _MODULE.fullmatch(path.name) and path.exists())
+
+
 def built_module(root: Path, kernel: str) -> tuple[str, str] | None:
-    """The version and flavour of the NVIDIA module that a kernel would load."""
-    for path in sorted((root / "lib/modules" / kernel).glob("[ekuw]*/**/nvidia*.ko*")):
-        if _MODULE.fullmatch(path.name):
-            fields = dict(re.findall(r"^(\w+): +(.*)$", run(["modinfo", path]).output, re.MULTILINE))
-            if "version" in fields:
-                return fields["version"], "open" if "GPL" in fields.get("license", "") else "proprietary"
+    """Return the version and flavour of the NVIDIA module that a kernel would load."""
+    for path in module_files(root, kernel):
+        fields = dict(re.findall(r"^(\w+): +(.*)$", run(["modinfo", path]).output, re.MULTILINE))
+        if "version" in fields:
+            return fields["version"], "open" if "GPL" in fields.get("license", "") else "proprietary"
     return None
 
 

@@ -1,53 +1,137 @@
-"""apt, dnf and yum, called directly: Ansible's own modules need bindings that old hosts' Pythons lack."""
+"""apt, dnf and yum, called directly: Ansible's own modules need bindings that old hosts' Pythons lack.
+
+No other file runs these programs. Here, `Manager._transact` alone adds or removes packages, and it first has the
+guard judge a preview of the very command that it runs.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+import tempfile
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Collection, Mapping, Sequence, final
 
-from .package_sources import View
-from .system import HostError, must, run
+from . import package_guard, package_output
+from .package_guard import Preview, UnresolvableError
+from .system import HostError, Result, must, read, redact, run
+
+if TYPE_CHECKING:
+    from .package_sources import View
 
 _ENVIRONMENT = {"DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C", "NEEDRESTART_SUSPEND": "1"}
 
 
+def version_key(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
+
+
 class Manager(ABC):
+    _LOG: str
+    _KEEP_COMMAND: str
+
     def __init__(self, system: Mapping[str, Any], root: Path = Path("/")) -> None:
         self.system, self.root = system, root
         self.view: View | None = None
 
-    def call(self, what: str, *command: str) -> str:
-        return must(what, command, self.environment())
+    @property
+    def delivered(self) -> bool:
+        """Tell whether all packages come from packs that the controller sent."""
+        return bool(self.view and self.view.packs)
 
-    def query(self, *command: str) -> str:
-        return run(command, env=self.environment()).output
+    @final
+    def install(
+        self, packages: Sequence[str], may_remove: Collection[str] = (), check: Callable[[Preview], None] | None = None
+    ) -> None:
+        """Install packages, unless the guard or the caller's own `check` objects to the preview."""
+        self._transact("install", packages, may_remove, check)
 
-    def environment(self) -> dict[str, str]:
+    @final
+    def remove(self, names: Sequence[str], may_remove: Collection[str] = ()) -> None:
+        """Remove packages, unless others than those in `may_remove` would go with them."""
+        self._transact("remove", names, {*names, *may_remove}, None)
+
+    @final
+    def preview(self, verb: str, packages: Sequence[str], options: Sequence[str] = ()) -> Preview:
+        """Ask what `install` or `remove` would do."""
+        result = self._run(self._command(verb, packages, [*self._dry_run_options(), *options]))
+        preview = self._read_preview(result)
+        if preview is None:
+            raise UnresolvableError(redact(f"cannot resolve {' '.join(packages)}:\n{result.tail(25)}"))
+        return preview
+
+    @final
+    def judge(self, verb: str, packages: Sequence[str], preview: Preview, may_remove: Collection[str] = ()) -> None:
+        """Put a preview before the guard."""
+        names = " ".join(packages[:4])
+        if len(packages) > 4:
+            names += f" and {len(packages) - 4} more"
+        action = {"install": "installing", "remove": "removing"}[verb]
+        package_guard.judge(f"{action} {names}", preview, may_remove, self._KEEP_COMMAND)
+
+    @final
+    def _transact(
+        self, verb: str, packages: Sequence[str], may_remove: Collection[str], check: Callable[[Preview], None] | None
+    ) -> None:
+        if not packages:
+            return
+        preview = self.preview(verb, packages)
+        self.judge(verb, packages, preview, may_remove)
+        if check:
+            check(preview)
+        result = self._run(self._command(verb, packages, self._commit_options(preview)))
+        if result.code != 0:
+            cause = package_output.cause_of_failure(result.output, self.root)
+            raise HostError(redact(f"cannot {verb} {' '.join(packages)}; the whole log is {self._LOG}:\n{cause}"))
+
+    def installed(self) -> dict[str, str]:
+        """Return the installed versions by name."""
+        return dict(self.all_installed())
+
+    def _environment(self) -> dict[str, str]:
         return {**os.environ, **_ENVIRONMENT}
 
+    def _run(self, command: Sequence[str], timeout: float | None = None) -> Result:
+        return run(command, timeout, self._environment())
+
+    def _must(self, what: str, command: Sequence[str]) -> str:
+        return must(what, command, self._environment())
+
     @abstractmethod
-    def installed(self) -> dict[str, str]:
-        """Versions by name."""
+    def _command(self, verb: str, packages: Sequence[str], options: Sequence[str]) -> list[str]:
+        """Build the command line that a transaction and its preview share."""
+
+    @abstractmethod
+    def _dry_run_options(self) -> list[str]: ...
+
+    @abstractmethod
+    def _commit_options(self, preview: Preview) -> list[str]:
+        """Return the options that carry a transaction out and keep it to its preview."""
+
+    @abstractmethod
+    def _read_preview(self, result: Result) -> Preview | None:
+        """Return None if the transaction cannot be resolved."""
+
+    @abstractmethod
+    def all_installed(self) -> list[tuple[str, str]]:
+        """List names and versions. A kernel's packages can be installed in several versions."""
 
     @abstractmethod
     def versions(self, name: str) -> list[str]:
-        """Those on offer, newest first."""
+        """List the versions on offer, newest first."""
 
     @abstractmethod
-    def exact(self, name: str, version: str) -> str: ...
+    def cached_versions(self, name: str, timeout: float) -> list[str]:
+        """List the versions in the host's package lists as they stand, without root or the network."""
 
     @abstractmethod
-    def preview(self, packages: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-        """What an install would add, by name and version, and what it would remove."""
+    def exact(self, name: str, version: str) -> str:
+        """Name one version of a package for `install`."""
 
     @abstractmethod
-    def install(self, packages: Sequence[str]) -> None: ...
-
-    @abstractmethod
-    def remove(self, names: Sequence[str]) -> None: ...
+    def unused_without(self, names: Sequence[str]) -> Sequence[str]:
+        """List what an automatic clean-up would remove along with these packages."""
 
     @abstractmethod
     def held(self) -> set[str]: ...
@@ -55,113 +139,200 @@ class Manager(ABC):
     @abstractmethod
     def hold(self, names: Sequence[str], on: bool = True) -> None: ...
 
-    @abstractmethod
-    def build_tools(self, kernels: Iterable[str]) -> list[str]:
-        """What DKMS needs to build for these kernels and for later ones."""
-
 
 class Apt(Manager):
-    _GET = (
-        "apt-get",
-        "--yes",
-        "--no-install-recommends",
-        "-oDPkg::Lock::Timeout=600",
-        "-oDPkg::Options::=--force-confold",
-    )
+    _LOG = "/var/log/apt/term.log"
+    _KEEP_COMMAND = "apt-mark manual"
 
-    def environment(self) -> dict[str, str]:
-        return {**super().environment(), **({"APT_CONFIG": str(self.view.apt_config())} if self.view else {})}
+    def _environment(self) -> dict[str, str]:
+        environment = super()._environment()
+        if self.view:
+            environment["APT_CONFIG"] = str(self.view.apt_config())
+        return environment
 
-    def installed(self) -> dict[str, str]:
-        listing = self.query("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Version}\n")
-        return dict(re.findall(r"^installed (\S+) (\S+)$", listing, re.MULTILINE))
+    def _command(self, verb: str, packages: Sequence[str], options: Sequence[str]) -> list[str]:
+        command = [
+            *("apt-get", "--yes", "--no-install-recommends", "-oAPT::Get::AutomaticRemove=false"),
+            *("-oDPkg::Lock::Timeout=600", "-oDPkg::Options::=--force-confold", *options),
+        ]
+        if verb == "install":
+            return [*command, "--allow-downgrades", "install", *packages]
+        return [*command, "--allow-change-held-packages", "purge", *packages]
+
+    def _dry_run_options(self) -> list[str]:
+        return ["--simulate"]
+
+    def _commit_options(self, preview: Preview) -> list[str]:
+        # Another program may change the host while apt waits for its lock.
+        return [] if preview.removed else ["--no-remove"]
+
+    def _read_preview(self, result: Result) -> Preview | None:
+        return package_output.apt_preview(result.output) if result.code == 0 else None
+
+    def preview_despite_holds(self, packages: Sequence[str]) -> Preview:
+        return self.preview("install", packages, ["--ignore-hold", "--allow-change-held-packages"])
+
+    def unused_without(self, names: Sequence[str]) -> Sequence[str]:
+        return self.preview("remove", names, ["-oAPT::Get::AutomaticRemove=true"]).removed
+
+    def all_installed(self) -> list[tuple[str, str]]:
+        return [(name, version) for status, name, version in self._statuses() if status == "installed"]
+
+    def unfinished(self) -> dict[str, str]:
+        """Return the versions of packages whose install failed or was cut short."""
+        finished = ("installed", "config-files", "not-installed")
+        return {name: version for status, name, version in self._statuses() if status not in finished}
+
+    def _statuses(self) -> list[tuple[str, str, str]]:
+        listing = self._run(["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Version}\n"])
+        return re.findall(r"^([a-z-]+) (\S+) (\S+)$", listing.output, re.MULTILINE)
 
     def versions(self, name: str) -> list[str]:
-        return re.findall(rf"^ *{re.escape(name)} \| *(\S+)", self.query("apt-cache", "madison", name), re.MULTILINE)
+        return [version for _, version in self._offers([name], None)]
+
+    def cached_versions(self, name: str, timeout: float) -> list[str]:
+        return [version for _, version in self._offers([name], timeout)]
+
+    def offered(self, names: Sequence[str]) -> list[str]:
+        """Return those of the names that a repository has."""
+        return sorted({name for name, _ in self._offers(names, None)})
+
+    def _offers(self, names: Sequence[str], timeout: float | None) -> list[tuple[str, str]]:
+        listing = self._run(["apt-cache", "madison", *names], timeout).output
+        rows = re.findall(r"^ *(\S+) \| *(\S+)(?!.* Sources$) \|", listing, re.MULTILINE)
+        return [(name, version) for name, version in rows if name in names]
+
+    def names_starting(self, prefix: str) -> list[str]:
+        return self._run(["apt-cache", "pkgnames", prefix]).output.split()
 
     def exact(self, name: str, version: str) -> str:
         return f"{name}={version}"
 
-    def preview(self, packages: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-        listing = self.call(
-            f"resolve {' '.join(packages)}", *self._GET, "--simulate", "--ignore-hold", "install", *packages
-        )
-        added = re.findall(r"^Inst (\S+) (?:\[\S+\] )?\((\S+)", listing, re.MULTILINE)
-        return dict(added), re.findall(r"^(?:Remv|Purg) (\S+)", listing, re.MULTILINE)
-
-    def install(self, packages: Sequence[str]) -> None:
-        self.call(f"install {' '.join(packages)}", *self._GET, "--allow-downgrades", "install", *packages)
-
-    def remove(self, names: Sequence[str]) -> None:
-        self.call(f"remove {' '.join(names)}", *self._GET, "--allow-change-held-packages", "purge", *names)
-
     def held(self) -> set[str]:
-        return set(self.query("apt-mark", "showhold").split())
+        return set(self._run(["apt-mark", "showhold"]).output.split())
 
     def hold(self, names: Sequence[str], on: bool = True) -> None:
-        self.call("change the holds", "apt-mark", "hold" if on else "unhold", *names)
+        self._must("change the holds", ["apt-mark", "hold" if on else "unhold", *names])
 
-    def build_tools(self, kernels: Iterable[str]) -> list[str]:
-        # The twin of a metapackage such as linux-image-amd64 brings the headers of each later kernel.
-        flavours = (
-            name[len("linux-image-") :]
-            for name in self.installed()
-            if re.match(r"linux-image-(?!\d|unsigned|extra)", name)
-        )
-        later = [name for name in (f"linux-headers-{flavour}" for flavour in flavours) if self.versions(name)]
-        return ["dkms", "build-essential", *(f"linux-headers-{kernel}" for kernel in kernels), *later]
+    def refresh(self) -> None:
+        self._must("refresh the package lists", ["apt-get", "update"])
+
+    def official_suites(self) -> set[str]:
+        """Return the suites that the host takes from Debian or Ubuntu, through whatever mirror."""
+        listing = self._run(["apt-get", "indextargets", "--format", "$(ORIGIN) $(RELEASE) $(COMPONENT)"]).output
+        return set(re.findall(r"^(?:Debian|Ubuntu) (\S+) main$", listing, re.MULTILINE))
+
+    def download(self, packages: Sequence[str], folder: Path) -> None:
+        """Fetch packages and all that they need on an empty system."""
+        empty = ["-oDir::State::status=/dev/null", f"-oDir::Cache::archives={folder}", "-oDir::Cache::pkgcache="]
+        options = ["--yes", "--no-install-recommends", "--download-only", *empty]
+        self._must("download the packages", ["apt-get", *options, "install", *packages])
+
+    def fields(self, package: Path) -> str:
+        return self._must(f"read {package.name}", ["dpkg-deb", "--field", str(package)]).strip()
 
 
 class Rpm(Manager):
-    def tool(self, *arguments: str) -> list[str]:
-        # CentOS 7's own repositories are gone; the vault stands in for them.
-        vault = (self.root / "etc/yum.repos.d/gpufleet-vault.repo").exists() and not (self.view and self.view.packs)
-        gone = ["--disablerepo=base,updates,extras"] * vault
-        return [self.system["manager"], *(self.view.rpm_options() if self.view else ()), *gone, *arguments]
+    _LOG = "shown by `dnf history info` or `yum history info`"
+    _KEEP_COMMAND = "dnf mark install"
 
-    def installed(self) -> dict[str, str]:
-        return dict(
-            re.findall(
-                r"^(\S+) (\S+)$", self.query("rpm", "-qa", "--qf", "%{NAME} %{VERSION}-%{RELEASE}\n"), re.MULTILINE
-            )
-        )
+    def __init__(self, system: Mapping[str, Any], root: Path = Path("/")) -> None:
+        super().__init__(system, root)
+        self.is_yum = system["manager"] == "yum"
+        self.options: list[str] = []  # repositories to enable and packages to exclude, for gpufleet's calls alone
+
+    def _tool(self, *arguments: str) -> list[str]:
+        command = [self.system["manager"]]
+        if self.view:
+            command += self.view.rpm_options()
+        # CentOS 7's own repositories are gone; the vault stands in for them.
+        if (self.root / "etc/yum.repos.d/gpufleet-vault.repo").exists() and not self.delivered:
+            command.append("--disablerepo=base,updates,extras")
+        return [*command, *self.options, *arguments]
+
+    def _command(self, verb: str, packages: Sequence[str], options: Sequence[str]) -> list[str]:
+        # The host's settings must not hide the table, delete unused packages, or delete an older kernel's headers.
+        settings = ["--color=never", "--debuglevel=2", "--setopt=installonly_limit=0"]
+        if not any("clean_requirements_on_remove" in option for option in options):
+            settings.append("--setopt=clean_requirements_on_remove=False")
+        if self.is_yum:
+            settings.append("--setopt=skip_missing_names_on_install=False")
+        if verb == "remove":  # it needs no repository, so one that is down must not stop it
+            settings.append("--disablerepo=*")
+        return self._tool(*settings, *options, verb, *packages)
+
+    def _dry_run_options(self) -> list[str]:
+        return ["--assumeno"]
+
+    def _commit_options(self, preview: Preview) -> list[str]:
+        # Package lists that expire between the preview and the run would give another transaction.
+        return ["--setopt=*.metadata_expire=-1", "-y"]
+
+    def _read_preview(self, result: Result) -> Preview | None:
+        preview = package_output.rpm_preview(result.output)
+        if preview is None and result.code == 0:  # there is nothing to do
+            return Preview({}, [])
+        return preview
+
+    def unused_without(self, names: Sequence[str]) -> Sequence[str]:
+        return self.preview("remove", names, ["--setopt=clean_requirements_on_remove=True"]).removed
+
+    def all_installed(self) -> list[tuple[str, str]]:
+        listing = self._run(["rpm", "-qa", "--qf", "%{NAME} %{VERSION}-%{RELEASE}\n"])
+        return re.findall(r"^(\S+) (\S+)$", listing.output, re.MULTILINE)
 
     def versions(self, name: str) -> list[str]:
-        listing = self.query(*self.tool("-q", "-y", "list", "--showduplicates", name))
-        found = re.findall(rf"^{re.escape(name)}\.\w+\s+(?:\d+:)?(\S+)", listing, re.MULTILINE)
-        return sorted(set(found), key=lambda version: [int(part) for part in re.findall(r"\d+", version)], reverse=True)
+        return self._list(name, ["-y"], None)
+
+    def cached_versions(self, name: str, timeout: float) -> list[str]:
+        with tempfile.TemporaryDirectory() as logs:
+            options = ["--cacheonly", "--noplugins", "--setopt=*.skip_if_unavailable=True", f"--setopt=logdir={logs}"]
+            return self._list(name, options, timeout)
+
+    def _list(self, name: str, options: Sequence[str], timeout: float | None) -> list[str]:
+        listing = self._run(self._tool("-q", "--color=never", *options, "list", "--showduplicates", name), timeout)
+        found = re.findall(rf"^{re.escape(name)}\.\w+\s+(?:\d+:)?(\S+)", listing.output, re.MULTILINE)
+        return sorted(set(found), key=version_key, reverse=True)
 
     def exact(self, name: str, version: str) -> str:
         return f"{name}-{version}"
 
-    def preview(self, packages: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-        listing = self.query(*self.tool("--assumeno", "install", *packages))
-        if re.search(r"^(Error|No package|No match)", listing, re.MULTILINE):
-            raise HostError(f"cannot resolve {' '.join(packages)}:\n{listing.strip()[-1500:]}")
-        adding, _, removing = listing.partition("\nRemoving")
-        row = r"^ (\S+)\s+(?:x86_64|aarch64|noarch)\s+(?:\d+:)?(\S+)"
-        return dict(re.findall(row, adding, re.MULTILINE)), [
-            name for name, _ in re.findall(row, removing, re.MULTILINE)
-        ]
-
-    def install(self, packages: Sequence[str]) -> None:
-        strict = ["--setopt=skip_missing_names_on_install=False"] * (self.system["manager"] == "yum")
-        self.call(f"install {' '.join(packages)}", *self.tool("-y", *strict, "install", *packages))
-
-    def remove(self, names: Sequence[str]) -> None:
-        self.call(f"remove {' '.join(names)}", *self.tool("-y", "remove", *names))
-
     def held(self) -> set[str]:
-        listing = self.query(*self.tool("-q", "versionlock", "list"))
+        listing = self._run(self._versionlock("list")).output
         return set(re.findall(r"^(?:\d+:)?(\S+?)-(?:\d+:)?[^-\s]+-[^-\s]+$", listing, re.MULTILINE))
 
     def hold(self, names: Sequence[str], on: bool = True) -> None:
-        patterns = names if on or self.system["manager"] == "dnf" else [f"*:{name}-[0-9]*" for name in names]
-        self.call("change the version locks", *self.tool("versionlock", "add" if on else "delete", *patterns))
+        if self.is_yum and not on:
+            names = [f"*:{name}-[0-9]*" for name in names]
+        self._must("change the version locks", self._versionlock("add" if on else "delete", *names))
 
-    def build_tools(self, kernels: Iterable[str]) -> list[str]:
-        plugin = "yum-plugin-versionlock" if self.system["manager"] == "yum" else "python3-dnf-plugin-versionlock"
-        return ["dkms", "gcc", "make", plugin, *(f"kernel-devel-{kernel}" for kernel in kernels)]
+    def _versionlock(self, *arguments: str) -> list[str]:
+        offline = [] if self.is_yum else ["--disablerepo=*"]
+        return self._tool("-q", *offline, "versionlock", *arguments)
+
+    def require_stream(self, stream: str) -> None:
+        self._must(f"find {stream}", self._tool("-y", "module", "info", stream))
+
+    def enable_stream(self, stream: str) -> None:
+        """Choose a module stream. That changes which packages are on offer, and none that is installed."""
+        module = stream.partition(":")[0]
+        self._must(f"reset the stream of {module}", self._tool("-y", "module", "reset", module))
+        self._must(f"enable {stream}", self._tool("-y", "module", "enable", stream))
+
+    def reset_stream(self, module: str) -> None:
+        if re.search(r"^state *= *enabled", read(self.root / f"etc/dnf/modules.d/{module}.module"), re.MULTILINE):
+            self._must(f"reset the stream of {module}", self._tool("-y", "--disablerepo=*", "module", "reset", module))
+
+    def download(self, packages: Sequence[str], folder: Path, dependencies: bool = True) -> None:
+        """Fetch packages, by default with all that they need on an empty system. dnf needs its `download` plugin."""
+        if self.is_yum:
+            empty = [f"--installroot={folder.parent}/root", "--releasever=7"]
+            arguments = [*empty, "--downloadonly", f"--downloaddir={folder}", "install"]
+        else:
+            arguments = ["download", f"--destdir={folder}"]
+            if dependencies:
+                arguments += ["--resolve", "--alldeps"]
+        self._must(f"download {' '.join(packages)}", self._tool("-y", *arguments, *packages))
 
 
 def for_system(system: Mapping[str, Any], root: Path = Path("/")) -> Manager:

@@ -15,66 +15,60 @@ import tempfile
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from . import access, repositories
+from . import access, driver_build, driver_selection, repositories
 from .download import sha256_of
-from .driver_install import Installer, driver_packages
+from .driver_names import branch_packages
 from .host_probe import operating_system
-from .package_managers import Manager, Rpm, for_system
+from .package_managers import Apt, Manager, Rpm, for_system
 from .package_sources import viewed
 from .supply import Supply
-from .system import HostError, write
+from .system import HostError, must, write
 
 
 def wanted(manager: Manager, request: Mapping[str, Any]) -> list[str]:
-    """The request has `packages`, or a `driver` plan, or a `kernel` to build for."""
+    """List what to pack. The request has `packages`, or a `driver` plan, or a `kernel` to build for."""
     if "packages" in request:
         return list(request["packages"])
     repositories.need_dkms(manager)
     if "kernel" in request:
-        return [name for name in manager.build_tools([request["kernel"]]) if request["kernel"] in name]
+        return driver_build.headers(manager, request["kernel"])
     plan = request["driver"]
-    installer = Installer(plan, None)
-    installer.manager = manager
-    packages = [] if plan["runfile"] else installer.select_packages()
-    if plan["fabric_manager"]:
-        versions = driver_packages(manager.preview(packages)[0]).values()
-        version = next(version for version in versions if version.startswith(f"{plan['branch']}."))
-        packages.append(installer.fabric_manager(version)[1])
-    return [*manager.build_tools([]), *plan["first"], *packages]
+    if plan["runfile"]:
+        return driver_build.tools(manager)
+    plan = driver_selection.follow_archive(manager, plan)
+    packages = driver_selection.select_packages(manager, plan)
+    preview = manager.preview("install", packages)
+    driver_selection.require_branch(plan, preview)
+    for key, title in (("fabric_manager", "Fabric Manager"), ("imex", "IMEX")):
+        if plan.get(key):
+            version = next(version for name, version in branch_packages(preview.added).items() if "dkms" in name)
+            packages.append(driver_selection.companion(manager, title, plan[key], version)[1])
+    return [*driver_build.tools(manager), *plan["first"], *packages]
 
 
-def pack_debs(manager: Manager, packages: Sequence[str], folder: Path) -> None:
-    """As for an empty system, and with the base packages, since those must move together with the C library."""
-    listing = manager.query("apt-cache", "madison", *manager.installed(), "locales")
-    base = sorted(set(re.findall(r"^ *(\S+) \|", listing, re.MULTILINE)))
+def pack_debs(manager: Apt, packages: Sequence[str], folder: Path) -> None:
+    """Pack the base packages too, since those must move together with the C library."""
+    base = manager.offered([*manager.installed(), "locales"])
     (folder / "partial").mkdir()
-    empty = ["-oDir::State::status=/dev/null", f"-oDir::Cache::archives={folder}", "-oDir::Cache::pkgcache="]
-    options = ["--yes", "--no-install-recommends", "--download-only", *empty]
-    manager.call(f"download {' '.join(packages)}", "apt-get", *options, "install", *packages, *base)
+    manager.download([*packages, *base], folder)
     shutil.rmtree(folder / "partial")
     stanzas = []
     for path in sorted(folder.glob("*.deb")):
         path = path.rename(path.with_name(path.name.replace("%", "_")))
-        fields = manager.call(f"read {path.name}", "dpkg-deb", "--field", str(path)).strip()
+        fields = manager.fields(path)
         stanzas.append(f"{fields}\nFilename: ./{path.name}\nSize: {path.stat().st_size}\nSHA256: {sha256_of(path)}\n")
     write(folder / "Packages", "\n".join(stanzas))
 
 
-def pack_rpms(manager: Rpm, packages: Sequence[str], folder: Path) -> None:
-    """The hosts check the signatures, with the keys that go along."""
-    what = f"download {' '.join(packages)}"
-    if manager.system["manager"] == "yum":
-        manager.install(["createrepo"])
-        empty = [f"--installroot={folder.parent}/root", "--releasever=7"]
-        manager.call(
-            what, *manager.tool("-y", *empty, "--downloadonly", f"--downloaddir={folder}", "install", *packages)
-        )
-    else:
-        manager.install(["createrepo_c", "dnf-plugins-core"])
-        manager.call(what, *manager.tool("-y", "download", "--resolve", "--alldeps", f"--destdir={folder}", *packages))
-    manager.call(
-        "index the packages", "createrepo" if manager.system["manager"] == "yum" else "createrepo_c", str(folder)
-    )
+def pack_rpms(manager: Rpm, packages: Sequence[str], kernel: str | None, folder: Path) -> None:
+    """Pack the keys too, with which the hosts check the signatures."""
+    indexer = "createrepo" if manager.is_yum else "createrepo_c"
+    manager.install([indexer] if manager.is_yum else [indexer, "dnf-plugins-core"])
+    manager.download(packages, folder)
+    # DKMS needs this on a host, which has a kernel, and not here. Its dependencies would be that whole kernel.
+    if kernel and (matched := driver_build.matched_headers_for(manager, kernel)):
+        manager.download(matched, folder, dependencies=False)
+    must("index the packages", [indexer, folder])
     shutil.copytree(manager.root / "etc/pki/rpm-gpg", folder / "keys")
 
 
@@ -92,8 +86,8 @@ def main() -> None:
         repositories.prepare(manager)
         packages = wanted(manager, request)
         if isinstance(manager, Rpm):
-            pack_rpms(manager, packages, folder)
-        else:
+            pack_rpms(manager, packages, request["kernel"] if request.get("matched") else None, folder)
+        elif isinstance(manager, Apt):
             pack_debs(manager, packages, folder)
     with tarfile.open(fileobj=sys.stdout.buffer, mode="w|") as archive:
         archive.add(folder, "pack")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import configparser
 import hashlib
 import re
 from http.client import HTTPException
@@ -10,13 +11,18 @@ from pathlib import Path
 from typing import Iterator, Mapping
 
 from .download import open_url
-from .package_managers import Manager, Rpm
+from .package_managers import Apt, Manager, Rpm
 from .system import HostError, ensure, read, redact
 
 _APT_COMPONENTS = "etc/apt/sources.list.d/gpufleet-components.list"
 _APT_NVIDIA = "etc/apt/sources.list.d/gpufleet-nvidia.list"
 _APT_PIN = "etc/apt/preferences.d/gpufleet-nvidia"
 _APT_KEY = "etc/apt/keyrings/gpufleet-nvidia.asc"
+_APT_KEYRING = "usr/share/keyrings/cuda-archive-keyring.gpg"  # where NVIDIA's package cuda-keyring puts the key
+_APT_KEYRING_MARK = "etc/apt/keyrings/gpufleet-nvidia.sha256"  # the checksum of that file, if gpufleet wrote it
+_APT_VERSION_PIN = "etc/apt/preferences.d/gpufleet-driver"
+_DRIVER_PATTERNS = "*nvidia* cuda-drivers* libcuda1 libcudadebugger1 libnvcuvid1 libnvoptix1 libnvsdm* libxnvctrl*"
+_CODEREADY = re.compile(r"(?i)crb|powertools|codeready-builder-for-rhel-\d+-\w+-rpms|ol\d+_codeready_builder")
 _RPM_NVIDIA = "etc/yum.repos.d/gpufleet-nvidia.repo"
 _RPM_KEY = "etc/pki/rpm-gpg/RPM-GPG-KEY-gpufleet-nvidia"
 _RPM_VAULT = "etc/yum.repos.d/gpufleet-vault.repo"
@@ -25,37 +31,90 @@ _PUBLIC_KEY = 6  # the OpenPGP packet tag
 
 
 def prepare(manager: Manager) -> None:
-    if manager.view and manager.view.packs:  # all that is needed is in them, and nothing else may be reachable
-        if not isinstance(manager, Rpm):
-            manager.call("read the delivered packages", "apt-get", "update")
-    elif isinstance(manager, Rpm):
+    """Set the repositories up. Delivered packs hold all that is needed, and nothing else may be reachable then."""
+    drop_duplicate(manager.root)
+    if isinstance(manager, Apt):
+        if manager.delivered:
+            manager.refresh()
+        else:
+            _prepare_apt(manager)
+    elif isinstance(manager, Rpm) and not manager.delivered:
         _prepare_rpm(manager)
-    else:
-        _prepare_apt(manager)
 
 
 def remove(root: Path) -> None:
-    for name in (_APT_COMPONENTS, _APT_NVIDIA, _APT_PIN, _APT_KEY, _RPM_NVIDIA, _RPM_KEY, _RPM_VAULT):
+    _remove_apt_source(root)
+    for name in (_APT_COMPONENTS, _APT_PIN, _RPM_NVIDIA, _RPM_KEY, _RPM_VAULT):
         (root / name).unlink(missing_ok=True)
 
 
-def _prepare_apt(manager: Manager) -> None:
+def drop_duplicate(root: Path) -> None:
+    """Give way to a source for NVIDIA's repository that was added later. apt stops if their keys differ."""
+    own = re.search(r"(\S+) /$", read(root / _APT_NVIDIA))
+    if own and _has_apt_source(root, own[1]):
+        _remove_apt_source(root)
+
+
+def pin_version(root: Path, version: str | None) -> None:
+    """Have apt choose one release of the driver, or none. NVIDIA's packages for Debian name no branch."""
+    if version is None:
+        (root / _APT_VERSION_PIN).unlink(missing_ok=True)
+        return
+    release = version.partition("-")[0]
+    ensure(root / _APT_VERSION_PIN, f"Package: {_DRIVER_PATTERNS}\nPin: version {release}-*\nPin-Priority: 1000\n")
+
+
+def _has_apt_source(root: Path, url: str) -> bool:
+    """Compare as apt does, to which http and https are one source."""
+    place = url.partition("://")[2].rstrip("/")
+    return any(uri.partition("://")[2].rstrip("/") == place for uri, *_ in _apt_sources(root))
+
+
+def _add_apt_source(root: Path, repository: Mapping[str, str]) -> None:
+    """List NVIDIA's repository with the key's path of cuda-keyring, so that the two agree if that comes later."""
+    armoured = signing_key(repository)
+    keyring, key = root / _APT_KEYRING, _APT_KEYRING
+    if not keyring.exists() or _wrote_keyring(root):
+        data = _dearmoured(armoured)
+        ensure(root / _APT_KEYRING_MARK, hashlib.sha256(data).hexdigest() + "\n")
+        keyring.parent.mkdir(parents=True, exist_ok=True)
+        keyring.write_bytes(data)
+        keyring.chmod(0o644)
+        (root / _APT_KEY).unlink(missing_ok=True)
+    else:  # the file is someone else's, and may hold any key
+        key = _APT_KEY
+        ensure(root / key, armoured)
+    ensure(root / _APT_NVIDIA, f"deb [signed-by=/{key}] {repository['url']}/ /\n")
+
+
+def _wrote_keyring(root: Path) -> bool:
+    keyring = root / _APT_KEYRING
+    if not keyring.exists() or (root / "var/lib/dpkg/info/cuda-keyring.list").exists():
+        return False
+    return read(root / _APT_KEYRING_MARK) == hashlib.sha256(keyring.read_bytes()).hexdigest()
+
+
+def _remove_apt_source(root: Path) -> None:
+    if _wrote_keyring(root) and not any(_APT_KEYRING in key for *_, key in _apt_sources(root)):
+        (root / _APT_KEYRING).unlink()
+    for name in (_APT_NVIDIA, _APT_KEY, _APT_KEYRING_MARK):
+        (root / name).unlink(missing_ok=True)
+
+
+def _prepare_apt(manager: Apt) -> None:
     root, repository = manager.root, manager.system["repository"]
-    if repository and not any(uri.rstrip("/") == repository["url"] for uri, *_ in _apt_sources(root)):
-        ensure(root / _APT_KEY, signing_key(repository))
-        ensure(root / _APT_NVIDIA, f"deb [signed-by=/{_APT_KEY}] {repository['url']}/ /\n")
+    if repository and not _has_apt_source(root, repository["url"]):
+        _add_apt_source(root, repository)
         # As NVIDIA's own keyring package does, so that its parts are not mixed with the distribution's.
         ensure(root / _APT_PIN, "Package: *\nPin: release l=NVIDIA CUDA\nPin-Priority: 600\n")
     elif not repository and manager.system["components"]:
-        for name in (_APT_NVIDIA, _APT_PIN):
-            (root / name).unlink(missing_ok=True)
-    manager.call("refresh the package lists", "apt-get", "update")
-    official = manager.query("apt-get", "indextargets", "--format", "$(ORIGIN) $(RELEASE) $(COMPONENT)")
-    suites = set(re.findall(r"^(?:Debian|Ubuntu) (\S+) main$", official, re.MULTILINE))
-    if (text := missing_components(root, suites, manager.system["components"])) and ensure(
-        root / _APT_COMPONENTS, text
-    ):
-        manager.call("refresh the package lists", "apt-get", "update")
+        _remove_apt_source(root)
+        (root / _APT_PIN).unlink(missing_ok=True)
+        pin_version(root, None)
+    manager.refresh()
+    lines = missing_components(root, manager.official_suites(), manager.system["components"])
+    if lines and ensure(root / _APT_COMPONENTS, lines):
+        manager.refresh()
 
 
 def missing_components(root: Path, suites: set[str], wanted: list[str]) -> str:
@@ -99,20 +158,52 @@ def _prepare_rpm(manager: Rpm) -> None:
             ),
         )
     repository = system["repository"]
-    others = "".join(read(path) for path in folder.glob("*.repo") if not path.name.startswith("gpufleet-"))
-    if repository and repository["url"] not in others:
-        ensure(root / _RPM_KEY, signing_key(repository))
-        ensure(root / _RPM_NVIDIA, _repo("nvidia", repository["url"], f"/{_RPM_KEY}"))
+    sections = dict(_rpm_sections(folder))
+    if repository:
+        listed = [name for name, section in sections.items() if _serves(section, repository["url"])]
+        if not listed:
+            ensure(root / _RPM_KEY, signing_key(repository))
+            ensure(root / _RPM_NVIDIA, _repo("nvidia", repository["url"], f"/{_RPM_KEY}"))
+        elif not any(_is_enabled(sections[name]) for name in listed):  # it stays off for the host's own upgrades
+            manager.options.append(f"--enablerepo={listed[0]}")
+    for name, section in sections.items():
+        if _CODEREADY.fullmatch(name) and not _is_enabled(section):  # EPEL's packages may depend on it
+            manager.options += [f"--enablerepo={name}", f"--setopt={name}.skip_if_unavailable=True"]
+
+
+def _rpm_sections(folder: Path) -> Iterator[tuple[str, Mapping[str, str]]]:
+    """Yield the name and settings of each repository that is not gpufleet's."""
+    for path in sorted(folder.glob("*.repo")):
+        if path.name.startswith("gpufleet-"):
+            continue
+        parser = configparser.ConfigParser(interpolation=None, strict=False)
+        try:
+            parser.read_string(read(path))
+        except configparser.Error:  # dnf skips such a file too
+            continue
+        yield from ((name, parser[name]) for name in parser.sections())
+
+
+def _serves(section: Mapping[str, str], url: str) -> bool:
+    return url in (each.rstrip("/") for each in section.get("baseurl", "").replace(",", " ").split())
+
+
+def _is_enabled(section: Mapping[str, str]) -> bool:
+    return section.get("enabled", "1").lower() not in ("0", "no", "false", "off")
 
 
 def need_dkms(manager: Manager) -> None:
-    """On RHEL and its kin DKMS is in EPEL."""
-    if isinstance(manager, Rpm) and not manager.versions("dkms"):
-        if not manager.versions("epel-release"):
-            raise HostError(
-                "DKMS comes from EPEL, which this host does not have; enable EPEL and CodeReady Builder, then run again"
-            )
-        manager.install(["epel-release"])
+    """Add EPEL where the host has no DKMS on offer, as on RHEL and its kin."""
+    if not isinstance(manager, Rpm) or manager.versions("dkms"):
+        return
+    name = "epel-release"
+    if oracle := re.fullmatch(r"(?:ol|oracle)(\d+)", manager.system["os"]):
+        name = f"oracle-epel-release-el{oracle[1]}"
+    if not manager.versions(name):
+        raise HostError(
+            "DKMS comes from EPEL, which this host does not have; enable EPEL and CodeReady Builder, then run again"
+        )
+    manager.install([name])
 
 
 def _repo(name: str, url: str, key: str) -> str:
@@ -135,11 +226,15 @@ def signing_key(repository: Mapping[str, str]) -> str:
     return text
 
 
-def fingerprints(armoured: str) -> list[str]:
-    """Those of the primary keys in an OpenPGP file (RFC 4880). A bare host has no gpg to ask."""
+def _dearmoured(armoured: str) -> bytes:
     blocks = re.findall(r"-----BEGIN PGP [^\n]*\n(.*?)-----END", armoured, re.DOTALL)
     lines = [[line for line in block.split("\n") if ":" not in line and not line.startswith("=")] for block in blocks]
-    data, found = b"".join(base64.b64decode("".join(block)) for block in lines), []
+    return b"".join(base64.b64decode("".join(block)) for block in lines)
+
+
+def fingerprints(armoured: str) -> list[str]:
+    """Return those of the primary keys in an OpenPGP file (RFC 4880). A bare host has no gpg to ask."""
+    data, found = _dearmoured(armoured), []
     while data:
         if data[0] & 0x40:
             tag, first = data[0] & 0x3F, data[1]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from fnmatch import fnmatch
 from typing import Sequence
 
 from . import repositories
-from .driver_install import driver_packages
+from .driver_names import driver_packages
+from .package_guard import Preview
 from .package_managers import Manager
 from .package_sources import viewed
 from .supply import Supply
@@ -28,11 +30,25 @@ def converge(manager: Manager, packages: Sequence[str], present: bool, check_mod
         return changes
     with system_link_kept():
         if not present:
-            manager.remove(changes)
+            repositories.drop_duplicate(manager.root)
+            manager.remove([*changes, *_parts(manager, changes)])
             return changes
         with viewed(manager.root, supply) as manager.view:
             repositories.prepare(manager)
-            if drivers := sorted(driver_packages(manager.preview(changes)[0])):
-                raise HostError(f"{' '.join(changes)} would bring the driver package {drivers[0]}; use another source")
-            manager.install(changes)
+            manager.install(changes, check=_refuse_driver)
     return changes
+
+
+def _parts(manager: Manager, names: Sequence[str]) -> list[str]:
+    """List the packages that cuda-toolkit-X-Y brought and that nothing else needs. Their names hold X-Y too."""
+    releases = [name[len("cuda-toolkit") :] for name in names if re.fullmatch(r"cuda-toolkit-\d+-\d+", name)]
+    if not releases:
+        return []
+    # What depends on the toolkit is no part of it, whatever its name. It is left for the guard to see.
+    unused = set(manager.unused_without(names)) - set(manager.preview("remove", names).removed)
+    return sorted(name for name in unused if any(f"{release}-" in f"{name}-" for release in releases))
+
+
+def _refuse_driver(preview: Preview) -> None:
+    if drivers := sorted(driver_packages(preview.added)):
+        raise HostError(f"these packages would bring the driver package {drivers[0]}; use another source")

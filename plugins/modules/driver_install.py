@@ -9,7 +9,8 @@ version_added: 0.1.0
 description:
   - Handles repositories, kernel headers, DKMS, nouveau, persistence, Fabric Manager and holds. It never reboots.
   - Refuses before any change under Secure Boot with no enrolled key, over a driver of the other kind (runfile or
-    packages), and while jobs use the GPU.
+    packages), while jobs use the GPU, and where removing the old driver would remove other software.
+  - Previews every package transaction, and runs none that brings a kernel or removes other software.
   - Needs root.
 author: [gpufleet maintainers]
 options:
@@ -17,6 +18,10 @@ options:
   kernel: {description: "The kernel to build for in place of the running one, as when making an image.", type: str}
   drained_later: {description: "In check mode, do not count running jobs as a refusal.", type: bool, default: false}
   require_idle: {description: "Only refuse if jobs use the GPU, as before a reboot.", type: bool, default: false}
+  require_working:
+    description: Only start the services, and fail unless they run and the next kernel has a module.
+    type: bool
+    default: false
   supply: {description: "Mirrors, logins and delivered files. The action plugin supplies it.", type: str}
 attributes:
   check_mode: {description: "Reports the steps, and any refusal.", support: full}
@@ -33,6 +38,7 @@ EXAMPLES = """
 RETURN = """
 steps: {description: What was or would be done., returned: success, type: list, elements: str}
 reboot_required: {description: Whether the running driver is not the one on disk., returned: success, type: bool}
+unfinished: {description: Whether it must run again after the reboot., returned: after an install, type: bool}
 refused: {description: True when a guard stopped it before any change., returned: on refusal, type: bool}
 """
 
@@ -55,6 +61,7 @@ def main() -> None:
             "kernel": {"type": "str"},
             "drained_later": {"type": "bool", "default": False},
             "require_idle": {"type": "bool", "default": False},
+            "require_working": {"type": "bool", "default": False},
             "supply": {"type": "str", "no_log": True},
         },
         supports_check_mode=True,
@@ -80,17 +87,34 @@ def _converge(module: AnsibleModule) -> None:
         for reason in busy(installer.root):
             module.fail_json(msg=f"refused to reboot: {reason}.", refused=True)
         module.exit_json(changed=False, steps=[], reboot_required=installer.reboot_required())
+    if module.params["require_working"]:
+        if plan["action"] == "install" and not module.check_mode:
+            installer.require_working()
+        module.exit_json(changed=False, steps=[], reboot_required=installer.reboot_required())
     before, steps = installer.present(), installer.pending()
-    drained = module.check_mode and module.params["drained_later"]
-    if steps and (reasons := list(refusals(installer.root, plan.get("source"), sorted(before), drained))):
-        module.fail_json(msg=f"refused, with nothing changed: {'. Also, '.join(reasons)}.", refused=True)
+    if steps and not plan.get("repair"):  # a repair changes no driver that a job could be using
+        drained = module.check_mode and module.params["drained_later"]
+        reasons = [
+            *refusals(installer.root, plan.get("source"), sorted(before), drained),
+            *installer.removal_refusals(),
+        ]
+        if reasons:
+            module.fail_json(msg=f"refused, with nothing changed: {'. Also, '.join(reasons)}.", refused=True)
     if steps and not module.check_mode:
         with supplied(module) as supply, viewed(installer.root, supply) as installer.manager.view:
-            (installer.install if plan["action"] == "install" else installer.remove)()
+            if plan["action"] == "install":
+                installer.install()
+            else:
+                installer.remove()
+        installer.manager.view = None  # its folder is gone
     after = {"steps": steps} if module.check_mode else installer.present()
-    reboot = installer.reboot_required()
-    diff = {"before": before, "after": after if steps else before}
-    module.exit_json(changed=bool(steps), steps=steps, reboot_required=reboot, diff=diff)
+    module.exit_json(
+        changed=bool(steps),
+        steps=steps,
+        reboot_required=installer.reboot_required(),
+        unfinished=not installer.is_finished(),
+        diff={"before": before, "after": after if steps else before},
+    )
 
 
 if __name__ == "__main__":

@@ -20,6 +20,9 @@ options:
   runfile: {description: A URL or a path on the host., type: str}
   runfile_sha256: {description: Its checksum., type: str}
   nvidia_url: {description: A mirror of NVIDIA's C(compute) folder., type: str}
+  update: {description: Whether gpufleet's own driver moves to its branch's newest release., type: bool, default: false}
+  peermem: {description: Whether to load C(nvidia-peermem)., type: bool, default: false}
+  imex: {description: Whether to install IMEX., type: bool, default: false}
 attributes:
   check_mode: {description: Runs in check mode as it does otherwise., support: full}
 """
@@ -32,7 +35,10 @@ EXAMPLES = """
 
 RETURN = """
 driver_plan:
-  description: C(action) (none, keep, install or remove), C(reason), C(branch), C(kernel_module) and C(conflicts).
+  description:
+    - C(action) (none, keep, install or remove), C(reason), C(branch), C(kernel_module) and C(conflicts).
+    - Where they apply, C(warnings), C(update_to), and C(repair) for an install that only builds a missing module or
+      starts a failed service.
   returned: success
   type: dict
 """

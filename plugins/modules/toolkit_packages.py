@@ -6,7 +6,9 @@ DOCUMENTATION = """
 module: toolkit_packages
 short_description: Install CUDA or cuDNN packages from NVIDIA's repository, and never a driver
 version_added: 0.1.0
-description: Refuses a transaction that would bring a driver, and leaves C(/usr/local/cuda) as it was. Needs root.
+description:
+  - Refuses a transaction that would bring a driver or a kernel, or remove other software.
+  - Leaves C(/usr/local/cuda) as it was. Needs root.
 author: [gpufleet maintainers]
 options:
   plan: {description: "The C(plan) from M(gpufleet.stack.select_toolkit).", type: dict, required: true}

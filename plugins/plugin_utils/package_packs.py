@@ -17,11 +17,20 @@ from ..module_utils import access, conda_prefix, package_sources
 from ..module_utils.formats import digest
 from ..module_utils.system import HostError, proxy_variables, redact
 from .errors import InputError
-from .fleet_cache import Need
+from .fleet_cache import Cache, Need
 from .network import Network
 
-_IMAGES = {"debian": "debian", "ubuntu": "ubuntu", "rocky": "rockylinux", "almalinux": "almalinux", "centos": "centos"}
+_IMAGES = {
+    "debian": "debian",
+    "ubuntu": "ubuntu",
+    "rocky": "rockylinux",
+    "almalinux": "almalinux",
+    "centos": "centos",
+    "ol": "oraclelinux",
+    "amzn": "amazonlinux",
+}
 _OF_PLAN = ("source", "branch", "kernel_module", "packages", "first", "same_version", "fabric_manager", "stream")
+_OF_PLAN_IF_SET = ("last_branch", "pin_version", "imex", "update_to")
 
 
 @dataclass(frozen=True)
@@ -32,17 +41,30 @@ class Packer:
     cache: Path
     python: Callable[[], Mapping[str, Any]]  # the conda lock of a Python that runs on any system
 
-    def for_driver(self, plan: Mapping[str, Any], kernels: Sequence[str]) -> list[Need]:
-        driver = {**{key: plan[key] for key in _OF_PLAN}, "runfile": bool(plan["runfile"]), "system": plan["system"]}
-        own: dict[str, Any] = {
-            **plan["system"],
-            "repository": None,
-            "components": [],
-        }  # one pack of headers serves every driver
-        return [
-            self._need(f"driver {plan['branch']}", {"system": plan["system"], "driver": driver}),
-            *(self._need(f"the headers of kernel {kernel}", {"system": own, "kernel": kernel}) for kernel in kernels),
-        ]
+    def for_driver(self, plan: Mapping[str, Any], kernels: Sequence[str], cache: Cache) -> list[Need]:
+        """List a pack of the driver, which a repair does not need, and a pack of headers for each kernel."""
+        needs = []
+        if not plan.get("repair"):
+            driver = {key: plan[key] for key in _OF_PLAN} | {"runfile": bool(plan["runfile"]), "system": plan["system"]}
+            request = {"system": plan["system"], "driver": driver | {k: plan[k] for k in _OF_PLAN_IF_SET if k in plan}}
+            earlier = {"system": plan["system"], "driver": _as_of_release_0_4(driver)}
+            needs.append(self._need_or_earlier(f"driver {plan['branch']}", request, earlier, cache))
+        # One pack of headers serves every driver.
+        system: dict[str, Any] = {**plan["system"], "repository": None, "components": []}
+        for kernel in kernels:
+            earlier = {"system": system, "kernel": kernel}
+            request = {**earlier, "matched": True} if system["manager"] == "dnf" else earlier
+            needs.append(self._need_or_earlier(f"the headers of kernel {kernel}", request, earlier, cache))
+        return needs
+
+    def _need_or_earlier(
+        self, label: str, request: Mapping[str, Any], earlier: Mapping[str, Any], cache: Cache
+    ) -> Need:
+        """Take the pack that release 0.4 made for this purpose, if a bundle has only that. A cache makes a new one."""
+        need, old = self._need(label, request), self._need(label, earlier)
+        if cache.offline and not cache.sha256(need) and cache.sha256(old):
+            return old
+        return need
 
     def for_packages(self, plan: Mapping[str, Any]) -> list[Need]:
         return [self._need(" ".join(plan["packages"]), {"system": plan["system"], "packages": plan["packages"]})]
@@ -84,8 +106,16 @@ class Packer:
             raise HostError(f"cannot download {label} in the image {image} (gpufleet_package_image): {said}")
 
 
+def _as_of_release_0_4(driver: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the packages that release 0.4 did not ask for."""
+    first = [name for name in driver["first"] if name != "nvidia-driver-pinning-580"]
+    return {**driver, "first": first, "packages": [name for name in driver["packages"] if name != "infiniband-diags"]}
+
+
 def _stock_image(system: str) -> str:
     found = re.fullmatch(r"([a-z]+)([\d.]+)", system)
     if not found or found[1] not in _IMAGES:
         raise InputError(f"{system} has no stock image with all its repositories; name yours in gpufleet_package_image")
+    if found[1] == "rocky" and int(found[2]) >= 10:  # Docker's own library ends at 9
+        return f"rockylinux/rockylinux:{found[2]}"
     return f"{_IMAGES[found[1]]}:{found[2]}"

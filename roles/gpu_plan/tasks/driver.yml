@@ -14,4 +14,7 @@
     fabric_manager: "{{ nvidia_driver_fabric_manager | default(omit) }}"
     runfile: "{{ nvidia_driver_runfile | default(omit) }}"
     runfile_sha256: "{{ nvidia_driver_runfile_sha256 | default(omit) }}"
+    update: "{{ nvidia_driver_update | default(omit) }}"
+    peermem: "{{ nvidia_driver_peermem | default(omit) }}"
+    imex: "{{ nvidia_driver_imex | default(omit) }}"
   register: __gpu_plan_driver

@@ -3,7 +3,8 @@ argument_specs:
   main:
     short_description: Keep, install, change or remove the NVIDIA driver
     description:
-      - Keeps a driver that is there, and installs one only where there is a GPU and none. It needs root only then.
+      - Keeps a driver that is there, and installs one only where there is a GPU and none. It needs root only then,
+        and to repair its own driver when a kernel lacks the module or a service has failed.
       - Sets C(nvidia_driver_reboot_required).
     options:
       nvidia_driver_state:
@@ -16,6 +17,10 @@ argument_specs:
       nvidia_driver_change:
         description: Allow replacing, repairing or removing a driver that is there, and installing one for declared
           GPUs.
+        type: bool
+      nvidia_driver_update:
+        description: Move a driver that gpufleet installed to the newest release of its branch in the host's package
+          lists.
         type: bool
       nvidia_driver_source:
         description: C(auto) if not set, which is the distribution where it has a fitting driver, else NVIDIA's
@@ -38,6 +43,12 @@ argument_specs:
           - proprietary
       nvidia_driver_fabric_manager:
         description: Overrides the detection of NVSwitches.
+        type: bool
+      nvidia_driver_peermem:
+        description: Load C(nvidia-peermem) now and at each boot, for GPUDirect RDMA with DOCA-OFED or MLNX_OFED.
+        type: bool
+      nvidia_driver_imex:
+        description: Install IMEX at the driver's version, for NVLink between hosts. You configure and start it.
         type: bool
       nvidia_driver_runfile:
         description: A URL or a path on the host, under NVIDIA's own file name.

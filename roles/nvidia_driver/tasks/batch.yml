@@ -16,6 +16,10 @@
 - name: Change the driver
   ansible.builtin.import_tasks: converge.yml
 
+- name: Note whether the install goes on after a reboot
+  ansible.builtin.set_fact:
+    __nvidia_driver_unfinished: "{{ __nvidia_driver_result.unfinished | default(false) }}"
+
 - name: Reboot
   when: nvidia_driver_reboot_required and nvidia_driver_reboot | bool
   block:
@@ -33,6 +37,10 @@
         reboot_command: "{{ nvidia_driver_reboot_command | default(omit) }}"
         boot_time_command: "{{ nvidia_driver_boot_time_command | default(omit) }}"
       become: true
+
+    - name: Finish an install that had to wait until nouveau was gone
+      ansible.builtin.import_tasks: converge.yml
+      when: __nvidia_driver_unfinished
 
     - name: Probe again
       gpufleet.stack.gpu_facts:
@@ -55,6 +63,14 @@
     - name: Note that the reboot is done
       ansible.builtin.set_fact:
         nvidia_driver_reboot_required: false
+
+- name: Require the services to run, and the next kernel to have a module
+  gpufleet.stack.driver_install:
+    plan: "{{ __nvidia_driver_plan }}"
+    kernel: "{{ nvidia_driver_kernel | default(omit) }}"
+    require_working: true
+  become: true
+  when: __nvidia_driver_plan.action == 'install' and not nvidia_driver_reboot_required
 
 - name: Resume the node  # noqa: command-instead-of-shell
   ansible.builtin.shell: "{{ nvidia_driver_resume_command }}"

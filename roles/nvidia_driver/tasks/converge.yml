@@ -4,7 +4,6 @@
     plan: "{{ __nvidia_driver_plan }}"
     kernel: "{{ nvidia_driver_kernel | default(omit) }}"
   become: true
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   register: __nvidia_driver_result
 
 - name: Note whether it needs a reboot
