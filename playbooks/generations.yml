@@ -11,6 +11,7 @@
         action: "{{ __gpufleet_generations.action }}"
         names: "{{ __gpufleet_generations.names }}"
         generation: "{{ __gpufleet_generations.to | default(omit) }}"
+        with_additions: "{{ __gpufleet_generations.with_additions | default(omit) }}"
         modulefiles: "{{ gpufleet_modulefiles | default(omit) }}"
         kernels: "{{ gpufleet_jupyter_kernels | default(omit) }}"
         prefix: "{{ gpufleet_prefix | default(omit) }}"

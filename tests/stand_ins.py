@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import struct
 import subprocess
 import sys
 import tarfile
@@ -21,6 +22,9 @@ TORCH = """import json, sys
 if sys.argv[0] == "torch_check.py":
     print("gpufleet-check", json.dumps({"name": "torch", "ok": __version__ != "2.4.1", "detail": "a stand-in"}))
     sys.exit()
+if sys.argv[0] == "compile_check.py":
+    print("gpufleet-check", json.dumps({"name": "compile", "ok": True, "detail": "a stand-in"}))
+    sys.exit()
 """
 MICROMAMBA = f"""#!/bin/sh
 eval "$BEFORE_CONDA"
@@ -28,6 +32,15 @@ while [ "$1" != --prefix ]; do shift; done
 {sys.executable} -m venv --without-pip "$2" && ln -s {find_uv_bin()} "$2/bin/uv" && mkdir "$2/conda-meta"
 sed -n 's|.*/\\(.*\\).tar.bz2|\\1|p' "$4" | while read -r name; do : >"$2/conda-meta/$name.json"; done
 """
+
+
+def gpu_library(architectures=(35, 50, 60, 70, 75, 80, 90, 100, 120)):
+    """An ELF file whose one fat binary has code for these."""
+    entries = b"".join(struct.pack("<HHIQ12xI32x", 2, 1, 64, 0, sm) for sm in architectures)
+    section, names = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries, b"\0.nv_fatbin\0"
+    header = b"\x7fELF\x02".ljust(0x28, b"\0") + struct.pack("<Q10xHHH", 64 + len(names) + len(section), 64, 2, 0)
+    sections = ((0, 64, len(names)), (1, 64 + len(names), len(section)))
+    return header + names + section + b"".join(struct.pack("<I20xQQ24x", *row) for row in sections)
 
 
 def publish(simple, name, version, tag="py3-none-any", requires=(), uploaded="2025-01-01"):
@@ -38,6 +51,7 @@ def publish(simple, name, version, tag="py3-none-any", requires=(), uploaded="20
         wheel.writestr(f"{name}_origin.txt", path.name)
         if name == "torch":
             wheel.writestr("torch/__init__.py", f"__version__ = {version!r}\n{TORCH}")
+            wheel.writestr("torch/lib/libtorch_cuda.so", gpu_library())
             wheel.writestr("torch/late.py", f"version = {version!r}\n")
         needs = "".join(f"Requires-Dist: {item}\n" for item in requires)
         wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}")

@@ -33,7 +33,7 @@ class Machine:
     def verify(self, ok):
         report = verification._report("pytorch", self.path, [{"name": "torch", "ok": ok, "detail": ""}])
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(verification.Verifier, "_verify", lambda *_: report)
+            patch.setattr(verification.Verifier, "_verify", lambda *_: (report, []))
             verifier = verification.Verifier(verification.hardware(self.probe, self.root), {}, 1, False)
             verifier.environment(self.store, "pytorch", reuse=False)
 

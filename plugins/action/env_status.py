@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import ClassVar
 
 from ..module_utils.env_store import DEFAULT_PREFIX
+from ..module_utils.secret_variables import packed
+from ..plugin_utils.plan_secrets import without_secrets
 from ..plugin_utils.stacks import APEX
 from ._controller import ControllerAction, Values
 
@@ -20,12 +22,14 @@ class ActionModule(ControllerAction):
         "pypi_index": {"type": "str"},
         "pytorch_index": {"type": "str"},
         "wanted": {"type": "dict"},
+        "secrets": {"type": "str", "no_log": True},
     }
 
     def work(self, options: Values, variables: Values) -> Values:
         stacks = options["plan"].get("stacks", {})
         wanted = {name: self._wanted(name, stack) for name, stack in stacks.items()}
-        arguments = {**{key: options[key] for key in ("facts", "plan", "scripts", "prefix")}, "wanted": wanted}
+        arguments = {**{key: options[key] for key in ("facts", "scripts", "prefix")}, "wanted": wanted}
+        arguments.update(plan=without_secrets(options["plan"]), secrets=packed(stacks))
         result: Values = self._execute_module("gpufleet.stack.env_status", arguments, task_vars=variables)
         return result
 

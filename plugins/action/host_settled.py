@@ -91,7 +91,9 @@ class ActionModule(ControllerAction):
 def _lasting(facts: Values, with_peers: bool) -> Any:
     """Without what changes as jobs and containers come and go."""
     network = [row for row in facts["network"] if with_peers and row["addresses"]]
-    return _plain({**facts, "memory": facts["memory"]["total_mib"], "disk": facts["disk"]["path"], "network": network})
+    installed = {key: value for key, value in (facts["driver"]["installed"] or {}).items() if key != "newer_version"}
+    steady = {"memory": facts["memory"]["total_mib"], "disk": facts["disk"]["path"], "network": network}
+    return _plain({**facts, **steady, "driver": {**facts["driver"], "installed": installed}})
 
 
 def _plain(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..module_utils.secret_variables import concealed, packed
 from ..plugin_utils.errors import InputError
 from ._controller import Values
 from ._delivery import DeliveringAction
@@ -13,4 +14,6 @@ class ActionModule(DeliveringAction):
         in_image = stack.get("install", {}).get("docker")
         if in_image and self.packing and not self.draft:
             raise InputError(f"{options['name']} is a Docker stack, which a bundle cannot hold; use `docker save`")
+        if stack:
+            options = {**options, "stack": concealed(stack), "secrets": packed({options.get("name", ""): stack})}
         return self.deliver("python_env", options, [] if in_image else self.needs.of_lock(options.get("lock")))

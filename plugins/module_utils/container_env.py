@@ -19,7 +19,7 @@ set -- {image} "$@"
 [ ! -e /dev/nvidiactl ] && [ ! -e /dev/dxg ] || set -- --gpus=all "$@"
 case $PWD in / | "$HOME") ;; *) set -- --volume="$PWD:$PWD" "$@" ;; esac
 [ ! -t 0 ] || set -- --tty "$@"
-for name in $(env | sed -En 's/^((CUDA_VISIBLE|NCCL|GLOO|HF|OMP|RAY|WANDB|MASTER)_[A-Z0-9_]*)=.*/\\1/p'); do
+for name in $(env | sed -En 's/^((CUDA_VISIBLE|CUDA_DEVICE|NCCL|GLOO|HF|OMP|RAY|WANDB|MASTER)_[A-Z0-9_]*)=.*/\\1/p'); do
     set -- --env="$name" "$@"
 done
 exec docker run --rm --init --interactive --ipc=host --network=host --user="$(id -u):$(id -g)" \\
@@ -37,7 +37,7 @@ def build(generation: Path, tag: str, dockerfile: str | None, programs: Iterable
         with tempfile.TemporaryDirectory() as context:
             write(Path(context, "Dockerfile"), dockerfile)
             result = run(["docker", "build", "--force-rm", "--network=host", *proxies, f"--tag={tag}", context])
-        write(log, redact(result.output))
+        write(log, redact(result.output), 0o600)
         if result.code != 0:
             raise HostError(redact(f"cannot build the image; the full log is {log}\n{result.tail()[-3000:]}"))
     elif not _exists(tag):

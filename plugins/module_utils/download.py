@@ -20,7 +20,7 @@ from urllib.parse import unquote, urlsplit
 
 from . import trust
 from .access import authorization
-from .system import HostError, held, read, redact, without_credentials, write
+from .system import HostError, held, put_in_place, read, redact, without_credentials, write
 
 _PAUSES = (1, 4, 16)  # seconds between rounds of the sources
 _LONGEST_WAIT = 60  # whatever Retry-After asks
@@ -68,7 +68,7 @@ def keep(file: Path, sha256: str, target: Path) -> Path:
         file.unlink()
         raise ValueError(f"its SHA-256 is {found}, not the expected {sha256}")
     target.parent.mkdir(parents=True, exist_ok=True)
-    os.replace(file, target)
+    put_in_place(file, target)
     write(target.with_name(_STAMP), _stamp(target))
     return target
 

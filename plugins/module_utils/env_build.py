@@ -10,12 +10,14 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
-from . import bytecode, conda_prefix, download, git_checkout, patching, toolkits
+from . import bytecode, conda_prefix, download, git_checkout, patching, toolkits, unpacked
 from .access import with_login
 from .activation import activated, write_activation
+from .ambient import isolated_environment
 from .env_store import Store, site_packages
+from .secret_variables import without_values
 from .supply import Supply, checked_out
-from .system import HostError, clean_environment, redact, run, write
+from .system import HostError, flush, redact, run, write
 
 UV_INSTALL = ("uv", "pip", "install", "--no-deps", "--no-build-isolation")
 Rows = Sequence[Mapping[str, Any]]
@@ -44,12 +46,12 @@ class Builder:
     def __init__(self, store: Store, name: str, path: Path, lock: Mapping[str, Any], supply: Supply) -> None:
         self.store, self.name, self.path, self.lock, self.supply = store, name, path, lock, supply
         self.python = lock["request"]["python"]
+        self._variables: Mapping[str, str] = {}
         self.log = store.root / "logs" / f"{name}-install.log"
         self.environment = {
             "UV_SYSTEM_CERTS": "1",
             "UV_HTTP_TIMEOUT": "300",
-            "UV_CACHE_DIR": str(store.cache / "uv"),  # on one file system with the environments, for hard links
-            **clean_environment(),
+            **isolated_environment(),
             "GIT_TERMINAL_PROMPT": "0",
             "NO_COLOR": "1",
         }
@@ -58,12 +60,14 @@ class Builder:
     def build(self, variables: Mapping[str, str], patch: str | None, install: Mapping[str, Any]) -> None:
         editable = install["editable"]
         toolkit, paths = toolkits.exports(self.store, install.get("toolkit"))
-        write(self.log, "")
+        self._variables = variables
+        write(self.log, "", 0o600)
         started = time.time()
         conda_prefix.install(self.lock["conda"], self.supply.sources("conda"), self.path, self.store.cache)
         self._note("install the conda packages", started)
         write_activation(self.path, self.python, {**toolkit, **variables}, paths)
-        with tempfile.TemporaryDirectory(dir=self.path) as scratch:
+        with unpacked.for_uv(self.store.cache) as cache, tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            self.environment.setdefault("UV_CACHE_DIR", str(cache))  # beside the environments, for hard links
             checkout = self.checkout(editable, Path(scratch)) if self.lock["git"] else None
             if checkout and patch:  # before the wheels, so that a misfit shows before gigabytes are fetched
                 patching.apply(patch, checkout, install["patch_optional"])
@@ -83,9 +87,9 @@ class Builder:
     def install_wheels(self, scratch: Path) -> None:
         """torch is installed last and takes longest, so it is unpacked into uv's cache while the rest is installed."""
         *others, (what, index, rows, options) = stages(self.lock)
-        unpacked = f"generations/*/*/{site_packages(Path(), self.python)}/torch-{rows[0]['version']}.dist-info"
+        elsewhere = f"generations/*/*/{site_packages(Path(), self.python)}/torch-{rows[0]['version']}.dist-info"
         with ThreadPoolExecutor(1) as pool:
-            if not any(self.store.root.glob(unpacked)):
+            if not any(self.store.root.glob(elsewhere)):
                 pool.submit(self._stage, "unpack torch", index, rows, [*options, f"--target={scratch}/torch"], scratch)
             for stage in others:
                 self._stage(*stage, scratch)
@@ -125,6 +129,7 @@ class Builder:
         if not editable:
             return fresh
         kept.parent.mkdir(exist_ok=True)
+        flush(fresh)  # nobody would repair it later
         os.rename(fresh, kept)
         return kept
 
@@ -135,6 +140,7 @@ class Builder:
     def _run(self, what: str, command: Sequence[str | Path], extra: Mapping[str, str] | None = None) -> None:
         started = time.time()
         result = run(command, env={**self.environment, **(extra or {})}, cwd=self.log.parent)
+        result = result._replace(output=without_values(result.output, self._variables))
         self._note(what, started, result.output)
         if result.code != 0:
             raise HostError(redact(f"cannot {what}; the full log is {self.log}\n{result.tail()}"))

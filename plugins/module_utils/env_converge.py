@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
-from . import container_env, room, trust
+from . import container_env, env_contents, env_sharing, room, trust
 from .env_build import Builder
-from .env_store import LOCK_COPY, Store, installed, read_state, write_state
+from .env_store import LOCK_COPY, STATE, Store, installed, is_whole, read_state, write_state
 from .formats import digest
 from .supply import Supply
-from .system import HostError, read, write
+from .system import HostError, flush, read, write
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Spec:
     scripts: Mapping[str, str]
     files: Mapping[str, str] = field(default_factory=dict)  # kept up to date in place, with no new generation
     dockerfile: str | None = None
+    gpus: Sequence[str] = ()  # each card's model and memory, which tell the hosts of a shared prefix apart
 
     @property
     def plan(self) -> dict[str, Any]:
@@ -47,53 +48,82 @@ def converge(
 ) -> tuple[bool, Path | None]:
     """Whether anything changed (or would), and the generation.
 
-    With `stage`, one that is live is not replaced yet. With `renew`, one is built although there is one that matches.
+    With `stage`, it does not become live yet. With `renew`, one is built although there is one that matches.
     """
     live, left = store.live(spec.name), store.left(spec.name).get("fingerprint")
-    if live and not renew and _matches(live, spec) and not stale_files(live, spec):
+    live_matches = would_keep(store, spec)
+    if live and live_matches and not renew and not stale_files(live, spec):
         # The inventory has followed a rollback, or given up a change that failed.
         if not check_mode and left != spec.fingerprint:
             store.forget_others(spec.name)
         return False, live
-    if live and left == spec.fingerprint and not has_fingerprint(live, spec):
-        store.refuse_return(spec.name, "plan")
-    _refuse_other_hardware(store, spec)
+    if live and not live_matches and (advice := held_by_rollback(store, live, spec)):
+        raise HostError(advice)
+    env_sharing.refuse_other_host(store, spec.name, spec.stack, spec.gpus)
     if check_mode:
         return True, live
     with store.exclusive(spec.name):
-        _refuse_other_hardware(store, spec)
-        candidates = () if renew else (*filter(None, [store.live(spec.name)]), *store.generations(spec.name))
-        generation = next((path for path in candidates if _matches(path, spec)), None)
-        if generation and generation == store.live(spec.name) and not stale_files(generation, spec):
+        env_sharing.refuse_other_host(store, spec.name, spec.stack, spec.gpus)
+        live = store.live(spec.name)
+        candidates = [] if renew else sorted(store.generations(spec.name), key=lambda path: path != live)
+        generation = next((path for path in candidates if _matches(store, path, spec)), None)
+        if generation and generation == live and not stale_files(generation, spec):
             return False, generation  # another run, or another host of a shared prefix, has just done it
         generation = generation or _build(store, spec, supply)
-        _write_files(generation, spec)
-        if stage and store.live(spec.name) not in (None, generation):
+        _write_files(store, generation, spec)
+        if generation == live:
+            if left != spec.fingerprint:
+                store.forget_others(spec.name)
+        elif stage:
             store.stage(spec.name, generation)
         else:
             store.switch(spec.name, generation)
     return True, generation
 
 
-def _refuse_other_hardware(store: Store, spec: Spec) -> None:
-    """On a shared prefix, hosts with different GPUs would take turns to replace each other's environment."""
+def held_by_rollback(store: Store, live: Path, spec: Spec) -> str | None:
+    """Say why the live generation is not replaced, if a rollback has left this very plan for it."""
+    left = store.left(spec.name)
+    if left.get("fingerprint") != spec.fingerprint or left["generation"] == live.name:
+        return None
+    if not has_fingerprint(live, spec):
+        return f"it was rolled back from this very plan, and stays as it is. {store.after_rollback(spec.name)}"
+    if _matches(store, live, spec):
+        return None
+    return (
+        f"it was rolled back to generation {live.name}, whose packages are not as locked, and stays as it is. "
+        f"To stay, put what was changed by hand into `packages`. To go forward: {store.way_forward(spec.name)}"
+    )
+
+
+def would_keep(store: Store, spec: Spec) -> bool:
+    """Tell whether the live generation stays live, with at most its launchers replaced."""
     live = store.live(spec.name)
-    state = read_state(live) if live and store.suffix else {}
-    if state.get("host", store.suffix) != store.suffix and state["plan"]["capabilities"] != spec.plan["capabilities"]:
-        raise HostError(
-            f"{store.root} is shared with {state['host'][1:]}, which built this environment for other GPUs; "
-            "give each kind of host its own gpufleet_prefix, or its own name in `env`"
-        )
+    return live is not None and _matches(store, live, spec)
 
 
-def _matches(generation: Path, spec: Spec) -> bool:
-    """Packages that a user added are tolerated. A locked one that is gone or replaced is not."""
+def reason_to_repair(store: Store, generation: Path) -> str | None:
+    """Say what is wrong with a generation that no change of the plan or of its packages' versions explains."""
+    if not is_whole(generation):
+        return f"its {STATE} is lost"
+    if not _has_its_packages(generation):
+        return None
+    return env_contents.fault(generation, names_only=bool(store.suffix))
+
+
+def _has_its_packages(generation: Path) -> bool:
     state = read_state(generation)
+    return set(state["packages"]) <= set(installed(generation, state["plan"]["pins"]["python"]))
+
+
+def _matches(store: Store, generation: Path, spec: Spec) -> bool:
+    """Packages that a user added are tolerated. A locked one that is gone, replaced or has lost files is not."""
     return (
         has_fingerprint(generation, spec)
         and all((generation / "bin" / name).exists() for name in ("python", "activate", *spec.scripts))
-        and set(state["packages"]) <= set(installed(generation, state["plan"]["pins"]["python"]))
+        and _has_its_packages(generation)
         and (not spec.plan.get("docker") or container_env.is_whole(generation))
+        and not env_contents.fault(generation, names_only=bool(store.suffix))
     )
 
 
@@ -119,10 +149,13 @@ def stale_files(generation: Path, spec: Spec) -> list[str]:
     ]
 
 
-def _write_files(generation: Path, spec: Spec) -> None:
+def _write_files(store: Store, generation: Path, spec: Spec) -> None:
     state = read_state(generation)
-    if state["fingerprint"] != spec.fingerprint:
-        write_state(generation, {**state, "fingerprint": spec.fingerprint})
+    current = {**state, "fingerprint": spec.fingerprint}
+    if state.get("host") == store.suffix:
+        current.update(env_sharing.builder(store, spec.gpus))
+    if current != state:
+        write_state(generation, current)
     for path in stale_files(generation, spec):
         write(generation / path, spec.files[path], 0o755 if path.startswith("bin/") else 0o644)
 
@@ -142,7 +175,9 @@ def _build(store: Store, spec: Spec, supply: Supply) -> Path:
             write(path / "bin" / name, text, 0o755)
         write(path / LOCK_COPY, json.dumps(spec.lock, indent=1) + "\n")
         trust.seal(path)
+        env_contents.record(path)
+        flush(path)  # the state vouches for all the rest
         packages = installed(path, builder.python)
         state = {"name": spec.name, "fingerprint": spec.fingerprint, "plan": spec.plan, "packages": packages}
-        write_state(path, {**state, "host": store.suffix} if store.suffix else state)
+        write_state(path, {**state, **env_sharing.builder(store, spec.gpus)})
     return path

@@ -8,9 +8,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-from . import conda_prefix, container_env, env_converge
+from . import conda_prefix, container_env, env_contents, env_converge
 from .env_converge import Spec
-from .env_store import LOCK_COPY, WHEEL_RECORDS, installed, read_state, site_packages
+from .env_store import LOCK_COPY, STATE, WHEEL_RECORDS, Store, installed, read_state, site_packages
 from .system import read
 
 Drift = Mapping[str, Any]
@@ -21,21 +21,31 @@ def drift(kind: str, message: str, environment: str | None = None) -> Drift:
     return {"kind": kind, "environment": environment, "message": message}
 
 
-def of_plan(generation: Path | None, spec: Spec, extensions: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """What `gpufleet apply` would change, packages aside."""
-    if generation is None:
+def of_absence(store: Store, name: str) -> Iterator[tuple[str, str]]:
+    """Say why an environment has no live generation."""
+    if store.linked(name):
+        yield "files", f"its {STATE} is lost; `gpufleet apply` builds it anew"
+    elif store.staged(name):
+        yield "not_installed", "it is built and has not passed its verification; run `gpufleet apply`"
+    else:
         yield "not_installed", "it is planned and not installed; run `gpufleet apply`"
-        return
-    if changes := list(_differences(read_state(generation)["plan"], spec.plan)):
+
+
+def of_plan(store: Store, generation: Path, spec: Spec, extensions: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """What `gpufleet apply` would change, packages aside."""
+    changes = list(_differences(read_state(generation)["plan"], spec.plan))
+    if advice := env_converge.held_by_rollback(store, generation, spec):
+        yield "plan_changed", "; ".join([*changes, advice])
+    elif changes:
         yield "plan_changed", f"{'; '.join(changes)}; run `gpufleet apply`"
     elif not spec.lock:
-        yield "plan_changed", "the controller has no lock for it; restore the lock, or run `gpufleet apply`"
+        yield "plan_changed", "the controller has no lock for it; `gpufleet apply` restores that from this host"
     elif not env_converge.has_fingerprint(generation, spec):
         yield "plan_changed", "its lock, patch or scripts have changed; run `gpufleet apply`"
     elif stale := env_converge.stale_files(generation, spec):
         yield "files", f"{', '.join(Path(path).name for path in stale)}: not as planned; run `gpufleet apply`"
     for name in () if spec.plan.get("docker") else extensions:
-        if not (generation / WHEEL_RECORDS / f"{name}.json").exists():
+        if not read(generation / WHEEL_RECORDS / f"{name}.json"):
             yield "package_missing", f"{name} is planned and was never built; run `gpufleet apply`"
 
 
@@ -51,7 +61,17 @@ def _differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[
             yield f"the plan has other values for `{key}`"
 
 
-def of_packages(generation: Path) -> Iterator[tuple[str, str]]:
+def of_packages(generation: Path, names_only: bool = False) -> Iterator[tuple[str, str]]:
+    """Compare the packages, and unless that explains it, say that files are lost or that the generation has moved."""
+    found = list(_of_versions(generation))
+    yield from found
+    if any(kind != "package_added" for kind, _ in found):
+        return
+    if fault := env_contents.fault(generation, names_only):
+        yield "files", f"{fault}; `gpufleet apply` builds it anew"
+
+
+def _of_versions(generation: Path) -> Iterator[tuple[str, str]]:
     state = read_state(generation)
     for program in ("python", "activate"):
         if not (generation / "bin" / program).exists():
@@ -61,7 +81,7 @@ def of_packages(generation: Path) -> Iterator[tuple[str, str]]:
             yield "not_installed", f"its image is gone; {_REPAIR}"
         return
     python = state["plan"]["pins"]["python"]
-    built = [json.loads(read(path))["distribution"] for path in sorted(generation.glob(f"{WHEEL_RECORDS}/*.json"))]
+    built = env_contents.extensions(generation)
     present = [*installed(generation, python), *_eggs_by_hand(generation, python)]
     yield from _compare(versions([*state["packages"], *built]), versions(present))
     if locked := locked_conda(generation):

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import fcntl
-import json
 import os
 from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
-from . import env_drift
+from . import env_contents, env_drift
+from .env_additions import additions, in_words
 from .env_store import LOCK_COPY, STATE, WHEEL_RECORDS, Store, read_state
-from .formats import STATE_FORMAT
-from .system import HostError, discard, read, write
+from .system import HostError, discard, read
 
 
 def in_use(store: Store, generations: Sequence[Path]) -> set[Path]:
@@ -97,20 +96,19 @@ def roll_back(store: Store, name: str, number: int | None, check_mode: bool) -> 
         raise HostError(f"{name} has {wanted}; `gpufleet history` lists those that there are")
     if not (target / "bin/python").exists():
         raise HostError(f"{target} has lost its Python; name another generation with --to")
+    if place := env_contents.built_elsewhere(target):
+        raise HostError(f"{target} was built as {place}, and does not work here; name another generation with --to")
     if target != live and not check_mode:
-        store.switch(name, target)
+        leaving = None
         if live and int(target.name) < int(live.name):
-            left = {"format": STATE_FORMAT, "fingerprint": read_state(live)["fingerprint"], "generation": live.name}
-            write(store.rolled_back(name), json.dumps(left) + "\n")
+            leaving = {"fingerprint": read_state(live)["fingerprint"], "generation": live.name}
+        store.switch(name, target, leaving)
     return None if target == live else target
 
 
-def collect(store: Store, name: str, check_mode: bool) -> list[Path]:
-    """The generations that are removed: all but the live one, the previous one and any in use."""
-    kept = (store.live(name), store.previous(name), store.staged(name))
-    others = [path for path in store.generations(name) if path not in kept]
-    used = in_use(store, others)
-    going = [path for path in others if path not in used]
+def collect(store: Store, name: str, check_mode: bool, with_additions: bool = False) -> list[Path]:
+    """Remove the spare generations, and return them. One with the only copy of an addition goes only if asked."""
+    going = [path for path, added in spare(store, name).items() if with_additions or not added]
     if not check_mode:
         store.clear_up(name)
         for path in going:
@@ -118,12 +116,32 @@ def collect(store: Store, name: str, check_mode: bool) -> list[Path]:
     return going
 
 
-def remove(store: Store, name: str, check_mode: bool) -> list[Path]:
+def spare(store: Store, name: str) -> dict[Path, list[str]]:
+    """Find the generations that are not live, previous, staged or in use, each with what the live one lacks of it."""
+    linked = store.linked(name)
+    kept = (linked, store.previous(name), store.staged(name))
+    others = [path for path in (*store.generations(name), *store.broken(name)) if path not in kept]
+    used = in_use(store, others)
+    return {path: additions(path, linked) for path in others if path not in used}
+
+
+def owned(store: Store, name: str) -> dict[Path, list[str]]:
+    """Find all of an environment's generations, each with what was added to it by hand."""
+    return {path: additions(path) for path in (*store.generations(name), *store.broken(name))}
+
+
+def remove(store: Store, name: str, check_mode: bool, with_additions: bool = False) -> list[Path]:
     """The environment with its generations and records. An editable checkout is the user's, and stays."""
-    store.live(name)  # it refuses a folder that is not gpufleet's
-    generations = store.generations(name)
-    if used := in_use(store, generations):
+    store.linked(name)  # it refuses a folder that is not gpufleet's
+    generations = owned(store, name)
+    if used := in_use(store, list(generations)):
         raise HostError(f"{min(used)} is in use, so nothing was removed; end its jobs and leave its shells")
+    by_hand = [f"{path} holds {in_words(added)}" for path, added in generations.items() if added]
+    if by_hand and not with_additions:
+        raise HostError(
+            f"{name} has additions made by hand, so nothing was removed: {'; '.join(by_hand)}. "
+            "Move them away, or delete them too with --yes"
+        )
     patterns = (
         f"verified/{name}.json",
         f"verified/{name}@*.json",

@@ -1,7 +1,7 @@
 """The layout of a host's prefix. An environment is a link to one generation, which is never moved or rebuilt.
 
 envs/NAME -> ../generations/NAME/N    what users activate
-generations/NAME/N                    a conda prefix; whole once it holds etc/gpufleet/state.json
+generations/NAME/N                    a conda prefix; whole once it holds a readable etc/gpufleet/state.json
 src/NAME-COMMIT                       editable checkouts, which belong to the user
 python/, toolkits/, etc/nccl.conf, cache/, logs/, verified/
 """
@@ -19,7 +19,8 @@ from typing import Any, Iterator, Mapping
 
 from . import trust
 from .formats import STATE_FORMAT, format_problem
-from .system import HostError, flush, held, read, turn, write
+from .secret_variables import secrets_among
+from .system import HostError, flush, held, read, sync, turn, write
 
 DEFAULT_PREFIX = "~/.local/share/gpufleet"
 NCCL_SETTINGS = "etc/nccl.conf"
@@ -27,6 +28,7 @@ STATE = "etc/gpufleet/state.json"
 OWN_CHECKS = "etc/gpufleet/checks"
 LOCK_COPY = "etc/gpufleet/lock.json"
 WHEEL_RECORDS = "etc/gpufleet/wheels"
+_MARKS_OF_A_GENERATION = ("etc/gpufleet", "etc/conda/activate.d/gpufleet.sh")
 _SHARED_MARK = "etc/shared"
 _RUN_FROM = ("cache", "envs", "etc", "python", "src", "toolkits", "generations", "generations/*")
 _NETWORK_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekafs|panfs|fuse\.(glusterfs|ceph|juicefs).*")
@@ -72,11 +74,21 @@ class Store:
         return self.root / "envs" / name
 
     def names(self) -> list[str]:
-        return sorted(link.name for link in self.root.glob("envs/[!.]*") if (link / STATE).is_file())
+        return sorted(link.name for link in self.root.glob("envs/[!.]*") if is_whole(link))
+
+    def all_names(self) -> list[str]:
+        """List the environments, with those that never became live or have lost their state."""
+        folders = self.root.glob("generations/[!.]*")
+        return sorted(path.name for path in folders if self.generations(path.name) or self.broken(path.name))
 
     def live(self, name: str) -> Path | None:
+        generation = self.linked(name)
+        return generation if generation and is_whole(generation) else None
+
+    def linked(self, name: str) -> Path | None:
+        """Return the generation that the environment's link points to, whole or broken."""
         link = self.link(name)
-        generation = next((path for path in self.generations(name) if path.resolve() == link.resolve()), None)
+        generation = next((path for path in self._folders(name) if path.resolve() == link.resolve()), None)
         if generation is None and link.exists():
             raise HostError(
                 f"{link} was not made by gpufleet, and is left alone; move it, or set another gpufleet_prefix"
@@ -85,7 +97,13 @@ class Store:
 
     def generations(self, name: str) -> list[Path]:
         """The whole ones, newest first."""
-        return [path for path in self._folders(name) if (path / STATE).is_file()]
+        return [path for path in self._folders(name) if is_whole(path)]
+
+    def broken(self, name: str) -> list[Path]:
+        """List the generations that have lost their state, and that gpufleet is known to have made."""
+        building = (self.root / "generations" / name / ".building").resolve()
+        others = (path for path in self._folders(name) if not is_whole(path) and path.resolve() != building)
+        return [path for path in others if any((path / mark).exists() for mark in _MARKS_OF_A_GENERATION)]
 
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
@@ -103,6 +121,7 @@ class Store:
         self.clear_up(name)
         path = folder / str(max((int(path.name) for path in self._folders(name)), default=0) + 1)
         building.symlink_to(path.name)
+        sync(folder)  # or a power cut could leave a half-built folder that nothing marks as gpufleet's
         try:
             yield path
         except BaseException:
@@ -116,18 +135,24 @@ class Store:
         folder = self.root / "generations" / name
         shutil.rmtree(folder / ".removed", ignore_errors=True)
         if (building := folder / ".building").is_symlink():
-            if not (building / STATE).is_file():
+            if not is_whole(building) and building.resolve() != self.link(name).resolve():
                 shutil.rmtree(building.resolve(), ignore_errors=True)
             building.unlink()
 
-    def switch(self, name: str, generation: Path) -> None:
+    def switch(self, name: str, generation: Path, leaving: Mapping[str, Any] | None = None) -> None:
+        """Make a generation live. A rollback gives in `leaving` the record that `left` will return."""
         link = self.link(name)
         link.parent.mkdir(exist_ok=True)
+        if leaving:  # before the link moves, so that no interruption leaves a rollback that the next run would undo
+            write(self.rolled_back(name), json.dumps({"format": STATE_FORMAT, **leaving}) + "\n")
+        flush(generation)
         if (live := self.live(name)) and live != generation:
-            flush(generation)
             _point(generation.with_name(".previous"), live)
         _point(link, generation)
-        self.forget_others(name)
+        (self.root / "generations" / name / ".next").unlink(missing_ok=True)
+        if not leaving:
+            self.forget_others(name)
+        sync(link.parent)
 
     def forget_others(self, name: str) -> None:
         """No generation waits for its switch any more, and none counts as left by a rollback."""
@@ -162,10 +187,18 @@ class Store:
 
     def refuse_return(self, name: str, what: str) -> None:
         """Or the next run, perhaps from cron, would undo the rollback."""
-        raise HostError(
-            f"it was rolled back from this very {what}, and stays as it is; restore the earlier pins and locks, or "
-            f"return with `gpufleet rollback {name} --to {self.left(name)['generation']}`"
+        raise HostError(f"it was rolled back from this very {what}, and stays as it is. {self.after_rollback(name)}")
+
+    def after_rollback(self, name: str) -> str:
+        """Tell the two ways to make a host that was rolled back agree with the controller again."""
+        return (
+            "To stay, undo the change in the inventory. If it came from `gpufleet lock --upgrade`, restore .gpufleet "
+            "from version control, or delete the lock and this host's file in .gpufleet/hosts, and `gpufleet apply` "
+            f"takes them from the live generation. To go forward: {self.way_forward(name)}"
         )
+
+    def way_forward(self, name: str) -> str:
+        return f"`gpufleet rollback {name} --to {self.left(name)['generation']}`"
 
     def rolled_back(self, name: str) -> Path:
         """The record of the generation that a rollback has left."""
@@ -183,6 +216,16 @@ def _point(link: Path, target: Path) -> None:
     os.replace(staged, link)
 
 
+def is_whole(generation: Path) -> bool:
+    """Tell whether a generation has its state. A power cut or a purge may have left that empty, or taken it."""
+    try:
+        return "format" in json.loads((generation / STATE).read_bytes())
+    except PermissionError:  # one with secrets is closed to other users
+        return os.path.exists(generation / STATE)
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+        return False
+
+
 def read_state(generation: Path) -> dict[str, Any]:
     path = generation / STATE
     try:
@@ -195,7 +238,8 @@ def read_state(generation: Path) -> dict[str, Any]:
 
 
 def write_state(generation: Path, state: Mapping[str, Any]) -> None:
-    write(generation / STATE, json.dumps({"format": STATE_FORMAT, **state}, indent=1) + "\n")
+    mode = 0o600 if secrets_among(state.get("plan", {}).get("environment") or {}) else 0o644
+    write(generation / STATE, json.dumps({"format": STATE_FORMAT, **state}, indent=1) + "\n", mode)
 
 
 def site_packages(generation: Path, python: str) -> Path:

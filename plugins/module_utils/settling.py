@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
-from . import container_env, driver_state, verification
+from . import container_env, driver_state, env_contents, installed_files, verification
 from .env_store import NCCL_SETTINGS, Store, read_state
 from .formats import SETTLED_FORMAT, digest
 from .system import read, write
@@ -35,13 +35,15 @@ def _marks(store: Store, names: list[str], published: list[str], root: Path) -> 
     """Of all that a role would repair, and all that a verification rests on."""
     paths = [*(root / name for name in _OF_SYSTEM), *(Path(path).expanduser() for path in published)]
     paths += [*store.root.glob("toolkits/*/gpufleet.json"), store.root / NCCL_SETTINGS.replace(".", f"{store.suffix}.")]
+    for tools in sorted(store.root.glob("toolkits/*/tools")):
+        yield installed_files.lost_from_conda_prefix(tools)
     for name in names:
         generation, record = store.live(name), verification.record_of(store, name)
         yield str(generation), record.get("key"), record and record["report"]["status"]
         yield str(store.staged(name)), store.rolled_back(name).exists()
         if generation:
             paths += [path for pattern in _IN_GENERATION for path in generation.glob(pattern)]
-            yield (generation / "bin/python").exists()
+            yield (generation / "bin/python").exists(), env_contents.fault(generation, names_only=bool(store.suffix))
             yield not read_state(generation)["plan"].get("docker") or container_env.is_whole(generation)
     for path in sorted(paths):
         if os.path.lexists(path):
@@ -73,8 +75,10 @@ def holds(store: Store, wish: Mapping[str, Any], root: Path = Path("/")) -> bool
         return False
     if not locks <= set(wish["locks"]) or recorded != _state(store, wish, root):
         return False
+    if any(verification.is_due(verification.record_of(store, name)) for name in wish["names"]):
+        return False
     if not wish["group"]:
         return True
-    from .publishing import share  # a host compiles each module that it imports, on every call
+    from .sharing import share  # a host compiles each module that it imports, on every call
 
     return not any(share(store, path, wish["group"], True) for path in filter(None, map(store.live, wish["names"])))

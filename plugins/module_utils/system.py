@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import os
 import re
@@ -13,6 +14,9 @@ import tempfile
 from pathlib import Path
 from typing import IO, Iterator, Mapping, NamedTuple, Sequence
 
+from .secret_variables import without_values
+
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _TURNS: list[int] = []  # the descriptors of `turn`
 
 
@@ -37,17 +41,35 @@ def read(path: Path) -> str:
 
 
 def write(path: Path, text: str, mode: int = 0o644) -> None:
-    """Replace a file in one step. Other hard links to the old file keep their content."""
+    """Replace a file in one step, which a power cut cannot leave half done. Other hard links keep the old content."""
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(handle, "w", encoding="utf-8", newline="") as file:
             file.write(text)
         os.chmod(temporary, mode)
-        os.replace(temporary, path)
+        put_in_place(Path(temporary), path)
     except BaseException:
         os.unlink(temporary)
         raise
+
+
+def put_in_place(file: Path, target: Path) -> None:
+    """Give a file its final name once its content is on the disk. File systems store names long before content."""
+    sync(file)
+    os.replace(file, target)
+
+
+def sync(path: Path) -> None:
+    """Put one file, or the names in one folder, on the disk."""
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # some network file systems cannot do it for a folder
+            raise
+    finally:
+        os.close(handle)
 
 
 @contextlib.contextmanager
@@ -146,12 +168,12 @@ def run(
 
 
 def redact(text: str) -> str:
-    """The text without the credentials of any URL in it."""
-    return re.sub(r"(?<=://)[^/\s]*@", "****@", text)
+    """Hide the credentials of any URL in the text, and the values of this process's secret variables."""
+    return without_values(_LOGIN.sub("****@", text), os.environ)
 
 
 def without_credentials(url: str) -> str:
-    return redact(url).replace("****@", "")
+    return _LOGIN.sub("", url)
 
 
 def clean_environment() -> dict[str, str]:

@@ -15,11 +15,12 @@ from typing import Any, Mapping, Sequence
 from . import archives, fatbin, git_checkout, patching, trust
 from .access import SYSTEM_CA_BUNDLES, with_login
 from .activation import activated
+from .ambient import isolated_environment
 from .download import find, obtain
 from .env_store import WHEEL_RECORDS, Store, installed, read_state, site_packages
 from .formats import WHEEL_FORMAT
 from .supply import Supply, checked_out
-from .system import HostError, clean_environment, memory_mib, must, read, redact, run, write
+from .system import HostError, flush, memory_mib, must, read, redact, run, write
 from .toolkits import folder_of, record_of, with_toolkit
 
 _MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -68,7 +69,10 @@ class Extension:
 
     def recorded(self) -> dict[str, Any]:
         """What was installed under this name, if it is still there."""
-        record = json.loads(read(self.record) or "{}")
+        try:
+            record = dict(json.loads(read(self.record)))
+        except (ValueError, TypeError):
+            return {}
         return record if record.get("distribution") in installed(self.generation, self.plan["pins"]["python"]) else {}
 
     def compile(self, recipe: Mapping[str, Any], supply: Supply) -> tuple[Path, int]:
@@ -106,9 +110,9 @@ class Extension:
                 *flags,
             ]
             assignments = [f"{name}={value}" for name, value in variables.items()]
-            result = run(with_toolkit(toolkit, "env", *assignments, *build), env=clean_environment(), cwd=source)
+            result = run(with_toolkit(toolkit, "env", *assignments, *build), env=isolated_environment(), cwd=source)
         log = self.store.root / "logs" / f"{self.name}-build.log"
-        write(log, redact(result.output))
+        write(log, redact(result.output), 0o600)
         if result.code != 0:
             killed = re.search(r"Killed|code=137|out of memory", result.output)
             advice = f"; {jobs} jobs ran out of memory, so use fewer or add swap" if killed else ""
@@ -149,7 +153,7 @@ class Extension:
         )
         options = ["--no-deps", "--no-build-isolation", "--no-binary=:all:", "--no-cache-dir", "-r", "requirement.txt"]
         command = with_toolkit(toolkit, self.generation / "bin/python", "-m", "pip", "download", *options)
-        environment = clean_environment()
+        environment = isolated_environment()
         for name, urls in (("PIP_INDEX_URL", indexes[:1]), ("PIP_EXTRA_INDEX_URL", indexes[1:])):
             if any(urls):
                 environment[name] = " ".join(map(with_login, urls))
@@ -176,7 +180,10 @@ class Extension:
                 # By file, so that the package's own imports, which may not be installed yet, play no part.
                 load = "import sys, torch, importlib.machinery as m; m.ExtensionFileLoader(*sys.argv[1:]).load_module()"
                 result = run(
-                    activated(self.generation, "python", "-c", load, module, library), 600, clean_environment(), folder
+                    activated(self.generation, "python", "-c", load, module, library),
+                    600,
+                    isolated_environment(),
+                    folder,
                 )
                 if result.code != 0:
                     return f"{module} does not load with this torch: {result.tail(1)}"
@@ -185,9 +192,15 @@ class Extension:
     def install(self, wheel: Path) -> None:
         """From the file alone. PyPI's `apex` is another project, so no index is ever asked."""
         python = self.plan["pins"]["python"]
+        project = wheel.name.split("-")[0].lower()
+        self.record.unlink(missing_ok=True)
+        for dist_info in site_packages(self.generation, python).glob("*.dist-info"):
+            is_torn = not all(read(dist_info / name) for name in ("METADATA", "RECORD", "WHEEL"))
+            if is_torn and dist_info.name.split("-")[0].lower() == project:  # by a power cut; uv could not uninstall it
+                shutil.rmtree(dist_info)
         self._uv("install", "--no-index", "--no-deps", "--no-cache", "--reinstall", wheel)
         trust.seal(self.generation)
-        project = wheel.name.split("-")[0].lower()
+        flush(self.generation)
         distribution = next(
             name for name in installed(self.generation, python) if name.split("-")[0].lower() == project
         )
@@ -200,4 +213,4 @@ class Extension:
 
     def _uv(self, action: str, *arguments: str | Path) -> None:
         command = activated(self.generation, "uv", "pip", action, f"--python={self.generation}/bin/python", *arguments)
-        must(f"{action} {self.name}", command, clean_environment(), self.generation)
+        must(f"{action} {self.name}", command, isolated_environment(), self.generation)

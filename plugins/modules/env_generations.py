@@ -22,6 +22,12 @@ options:
     elements: str
     default: []
   generation: {description: "For C(rollback), its number. By default the one that was live before.", type: int}
+  with_additions:
+    description: Also delete generations that hold packages or files added by hand. Otherwise C(gc) keeps those, unless
+      the live one has the same, and C(remove) fails.
+    type: bool
+    default: false
+    version_added: 0.5.0
   modulefiles: {description: "As for M(gpufleet.stack.env_publish), whose file follows or goes.", type: path}
   kernels: {description: The same., type: path, default: ~/.local/share/jupyter/kernels}
   prefix: {description: The folder for environments., type: path, default: ~/.local/share/gpufleet}
@@ -45,6 +51,11 @@ generations:
   type: dict
 switched: {description: "By environment, the folder that became live.", returned: success, type: dict}
 removed: {description: The files and folders that went., returned: success, type: list, elements: str}
+additions:
+  description: By generation, what was added to it by hand. One that is not in RV(removed) was kept for that reason.
+  returned: success
+  type: dict
+  version_added: 0.5.0
 """
 
 from contextlib import nullcontext, suppress
@@ -64,13 +75,14 @@ def main() -> None:
             "action": {"type": "str", "default": "history", "choices": ["history", "rollback", "gc", "remove"]},
             "names": {"type": "list", "elements": "str", "default": []},
             "generation": {"type": "int"},
+            "with_additions": {"type": "bool", "default": False},
             "modulefiles": {"type": "path"},
             "kernels": {"type": "path", "default": "~/.local/share/jupyter/kernels"},
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},
         },
         supports_check_mode=True,
     )
-    result: dict[str, Any] = {"generations": {}, "switched": {}, "removed": []}
+    result: dict[str, Any] = {"generations": {}, "switched": {}, "removed": [], "additions": {}}
     try:
         store = Store(module.params["prefix"])
         for name in _names(store, module.params):
@@ -84,11 +96,11 @@ def main() -> None:
 
 
 def _names(store: Store, params: dict[str, Any]) -> list[str]:
-    names, action, present = params["names"], params["action"], store.names()
+    names, action, present = params["names"], params["action"], store.all_names()
     there = f"{store.root} has {', '.join(present) or 'none'}"
     if not names and (action == "remove" or (action == "rollback" and len(present) != 1)):
         raise HostError(f"name the environment for {action}; {there}")
-    known = [name for name in names if store.live(name) or store.generations(name)]
+    known = [name for name in names if store.linked(name) or name in present]
     if action != "remove" and (absent := [name for name in names if name not in known]):
         raise HostError(f"there is no environment {absent[0]!r}; {there}")
     return known if names else present
@@ -98,10 +110,14 @@ def _act(store: Store, name: str, params: dict[str, Any], check_mode: bool, resu
     modulefile = params["modulefiles"] and publishing.modulefile_path(params["modulefiles"], name)
     going: list[Path] = []
     if params["action"] == "gc":
-        going = env_history.collect(store, name, check_mode)
+        spare = env_history.spare(store, name)
+        going = env_history.collect(store, name, check_mode, params["with_additions"])
+        result["additions"].update({str(path): added for path, added in spare.items() if added})
     elif params["action"] == "remove":
         kernel = publishing.kernel_path(params["kernels"], name)
-        going = env_history.remove(store, name, check_mode)
+        owned = env_history.owned(store, name)
+        going = env_history.remove(store, name, check_mode, params["with_additions"])
+        result["additions"].update({str(path): added for path, added in owned.items() if added})
         going += [path for path in (modulefile, kernel) if path and publishing.withdraw(path, store, check_mode)]
         with suppress(OSError):
             if kernel in going and not check_mode:
@@ -111,7 +127,8 @@ def _act(store: Store, name: str, params: dict[str, Any], check_mode: bool, resu
     ):
         result["switched"][name] = str(target)
         if modulefile:
-            publishing.place(modulefile, publishing.modulefile_of(store, name, target), check_mode)
+            publishing.place_secrets(target, check_mode)
+            publishing.place_modulefile(modulefile, store, name, target, check_mode)
     result["removed"] += map(str, going)
 
 

@@ -21,6 +21,7 @@ options:
   pypi_index: {description: The same., type: str}
   pytorch_index: {description: The same., type: str}
   wanted: {description: "Each planned environment's lock and files. The action plugin supplies them.", type: dict}
+  secrets: {description: "The values that O(plan) conceals. The action plugin supplies them.", type: str}
 attributes:
   check_mode: {description: Runs in check mode as it does otherwise., support: full}
 """
@@ -56,23 +57,27 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import env_drift, verification
 from ..module_utils.env_converge import Spec
 from ..module_utils.env_store import DEFAULT_PREFIX, Store
+from ..module_utils.secret_variables import revealed
 from ..module_utils.system import HostError
 
 
 def status(store: Store, params: Mapping[str, Any]) -> dict[str, Any]:
     facts, wanted, plan = params["facts"], params["wanted"] or {}, params["plan"] or {}
-    live = {name: store.live(name) for name in [*wanted, *store.names()]}
+    live = {name: store.live(name) for name in [*wanted, *filter(store.linked, store.all_names())]}
     of_host, drift, reports = list(env_drift.of_driver(facts)), [], []
     if (driver := plan.get("driver_plan")) and driver["action"] in ("install", "remove"):
         of_host.append(("driver", f"the plan would {driver['action']} a driver: {driver['reason']}"))
     for name in wanted or live:
         generation = live[name]
         found: list[tuple[str, str]] = []
-        if given := wanted.get(name):
+        if generation is None:
+            found += env_drift.of_absence(store, name)
+        elif given := wanted.get(name):
             parts = (given["lock"], given["patch"], params["scripts"], given["files"], given["dockerfile"])
-            found += env_drift.of_plan(generation, Spec(name, plan["stacks"][name], *parts), given["extensions"])
+            spec = Spec(name, revealed(name, plan["stacks"][name], params.get("secrets")), *parts)
+            found += env_drift.of_plan(store, generation, spec, given["extensions"])
         if generation:
-            found += env_drift.of_packages(generation)
+            found += env_drift.of_packages(generation, names_only=bool(store.suffix))
             record = verification.record_of(store, name)
             if record.get("hardware"):
                 of_host += env_drift.of_hardware(record["hardware"], verification.snapshot(facts))
@@ -102,6 +107,7 @@ def main() -> None:
             "pypi_index": {"type": "str"},
             "pytorch_index": {"type": "str"},
             "wanted": {"type": "dict"},
+            "secrets": {"type": "str", "no_log": True},
         },
         supports_check_mode=True,
     )

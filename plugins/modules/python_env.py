@@ -10,6 +10,7 @@ description:
   - Installs a conda-forge Python and the locked Python packages, each checked against its SHA-256.
   - Needs no root and no conda on the host. A build that fails is removed and the live environment stays.
   - Builds again when the lock, plan, patch or scripts change, or when a locked package was removed or replaced.
+    So it does when installed files or the generation's state are lost, or the prefix was moved or copied.
 author: [gpufleet maintainers]
 options:
   name: {description: The environment's name., type: str, required: true}
@@ -29,12 +30,19 @@ options:
     default: {}
   dockerfile: {description: "For a stack with C(docker), the text to build its image from.", type: str}
   stage:
-    description: Where a generation is live already, leave the switch to M(gpufleet.stack.env_verify) with C(staged).
+    description: Leave the switch to M(gpufleet.stack.env_verify) with C(staged).
     type: bool
     default: false
   renew: {description: Build a generation although one matches., type: bool, default: false}
+  gpus:
+    description: The plan's C(gpus). On a shared prefix they tell whether this host is like the one that built it.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.5.0
   prefix: {description: The folder for environments and caches., type: path, default: ~/.local/share/gpufleet}
   supply: {description: "Mirrors, logins and delivered files. The action plugin supplies it.", type: str}
+  secrets: {description: "The values that O(stack) conceals. The action plugin supplies them.", type: str}
 attributes:
   check_mode: {description: Reports whether it would build., support: full}
   diff_mode: {description: Shows the live and the planned pins., support: full}
@@ -54,12 +62,28 @@ name: {description: The environment's name., returned: success, type: str}
 path: {description: The path to activate., returned: success, type: str, sample: /opt/gpufleet/envs/verl}
 generation: {description: The folder behind that path. Null if none is built yet., returned: success, type: str}
 staged: {description: Whether RV(generation) waits for its switch., returned: success, type: bool}
+left_behind:
+  description: The packages and files that were added to the live generation by hand, and that the new one lacks.
+  returned: success
+  type: list
+  elements: str
+  version_added: 0.5.0
+notices:
+  description: Why a damaged generation is replaced, and what is left behind, as sentences. They are warnings too.
+  returned: success
+  type: list
+  elements: str
+  version_added: 0.5.0
 """
+
+from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.env_converge import Spec, converge
+from ..module_utils.env_additions import additions, in_words
+from ..module_utils.env_converge import Spec, converge, reason_to_repair, would_keep
 from ..module_utils.env_store import DEFAULT_PREFIX, Store, read_state
+from ..module_utils.secret_variables import concealed, revealed
 from ..module_utils.supply import supplied
 from ..module_utils.system import HostError
 
@@ -77,7 +101,9 @@ def main() -> None:
             "dockerfile": {"type": "str"},
             "stage": {"type": "bool", "default": False},
             "renew": {"type": "bool", "default": False},
+            "gpus": {"type": "list", "elements": "dict", "default": []},
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},
+            "secrets": {"type": "str", "no_log": True},
             "supply": {"type": "str", "no_log": True},
         },
         supports_check_mode=True,
@@ -86,24 +112,45 @@ def main() -> None:
     if not params["lock"] and not module.check_mode:
         module.fail_json(msg="`lock` is missing; make one with gpufleet.stack.stack_lock")
     parts = (params["patch"] or None, params["scripts"], params["files"], params["dockerfile"] or None)
-    spec = Spec(params["name"], params["stack"], params["lock"], *parts)
+    gpus = [f"{gpu.get('name')}, {gpu.get('memory_mib')} MiB" for gpu in params["gpus"]]
+    stack = revealed(params["name"], params["stack"], params["secrets"])
+    spec = Spec(params["name"], stack, params["lock"], *parts, gpus)
+    left_behind: list[str] = []
+    notices = []
     try:
         store = Store(params["prefix"])
-        live = store.live(spec.name)
+        live, earlier = store.live(spec.name), store.linked(spec.name)
         before = read_state(live)["plan"] if live else {}
         with supplied(module) as supply:
-            changed, live = converge(store, spec, supply, module.check_mode, params["stage"], params["renew"])
+            changed, generation = converge(store, spec, supply, module.check_mode, params["stage"], params["renew"])
+        successor = None if generation == earlier else generation
+        if changed and earlier and (successor or params["renew"] or not would_keep(store, spec)):
+            if reason := reason_to_repair(store, earlier):
+                notices.append(f"{spec.name}: generation {earlier.name} needs replacing: {reason}")
+            if left_behind := additions(earlier, successor):
+                notices.append(_left_behind(spec.name, earlier, left_behind))
     except HostError as error:
         module.fail_json(msg=f"{spec.name}: {error}")
     except OSError as error:
         module.fail_json(msg=f"{spec.name}: {error}; gpufleet_prefix must be writable and have room")
+    for notice in notices:
+        module.warn(notice)
     module.exit_json(
         changed=changed,
         name=spec.name,
         path=str(store.link(spec.name)),
-        generation=str(live) if live else None,
-        staged=bool(live) and live != store.live(spec.name),
-        diff={"before": before, "after": spec.plan},
+        generation=str(generation) if generation else None,
+        staged=bool(generation) and generation != store.live(spec.name),
+        left_behind=left_behind,
+        notices=notices,
+        diff={"before": concealed(before), "after": concealed(spec.plan)},
+    )
+
+
+def _left_behind(name: str, earlier: Path, added: list[str]) -> str:
+    return (
+        f"{name}: the new generation lacks what was added by hand to {earlier}: {in_words(added)}. "
+        "It stays there; copy the files that you need, and list the packages in `packages`"
     )
 
 

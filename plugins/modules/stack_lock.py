@@ -22,6 +22,14 @@ options:
     default: []
   export: {description: "C(requirements), C(conda) or C(dockerfile), to get the plan in that form.", type: str}
   base: {description: The Dockerfile's base image., type: str}
+  installed:
+    description:
+      - Whether the host has this environment, as M(gpufleet.stack.gpu_facts) tells.
+      - If so, a lock that the controller has lost is restored from the host's copy. Only then is the host contacted.
+    type: bool
+    default: false
+    version_added: 0.5.0
+  prefix: {description: The host's folder for environments., type: str, default: ~/.local/share/gpufleet}
 attributes:
   check_mode: {description: Reads a lock that exists and makes none., support: full}
 """
@@ -44,5 +52,6 @@ export:
   description: C(name), C(left_out) and C(text), which is null without O(export) or a stack with C(docker).
   returned: success
   type: dict
+notices: {description: What was restored or could not be., returned: success, type: list, elements: str}
 sources: {description: "The C(conda), C(pypi) and C(pytorch) addresses to install from.", returned: success, type: dict}
 """

@@ -31,7 +31,9 @@ def marks(request: Request, host: Host, sources: list[str], catalogue: Catalogue
     pinning = {name: value for name, value in asked.items() if name not in _NO_BEARING_ON_PINS}
     key = digest([pinning, host.capabilities, host.machine, sorted(sources)])
     basis = digest([key, catalogue.own.get(request.name), has_common_glibc(host)])
-    cards = [[card.name, card.memory_mib] for card in (*host.gpus, *host.npus)]
+    cards: list[list[object]] = [[card.name, card.memory_mib] for card in (*host.gpus, *host.npus)]
+    if host.slices:
+        cards.append(["MIG", *host.slices])
     whole = digest([basis, {**asked, "environment": sorted(request.environment)}, cards])
     return {"key": key, "basis": basis, "asked": whole, "system": digest([host.driver, host.glibc, host.cann])}
 

@@ -96,9 +96,12 @@ def _details(host: dict[str, Any], verbose: bool) -> Iterator[str]:
     """What does not fit a table: errors, and for one host alone each check and how to activate."""
     if verbose:
         yield from summary(host.get("verification", []))
-        for environment in host.get("environments", {}).values():
-            if environment["generation"]:
+        passed = {report["name"] for report in host.get("verification", []) if report["status"] != FAILED}
+        for name, environment in host.get("environments", {}).items():
+            if environment["generation"] and (host["status"] == "ok" or name in passed):
                 yield f"To use it: . {shlex.quote(environment['path'] + '/bin/activate')}"
+    for notice in host.get("notices", ()):
+        yield f"{host['name']}: {notice}"
     for report in host.get("allreduce", []):
         if report["ok"]:
             yield f"{host['name']}: all-reduce across the {report['scope']}: {report['status']}; {report['detail']}"

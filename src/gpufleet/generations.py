@@ -6,6 +6,8 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from ansible_collections.gpufleet.stack.plugins.module_utils.env_additions import in_words
+
 from . import arguments, fleet, output
 
 _MOST_CHANGES = 12
@@ -19,6 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser, count: str = "*", default: st
     arguments.add_hosts(parser)
 
 
+def add_yes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--yes", action="store_true", help="also delete packages and files that were added by hand")
+
+
 def run(options: argparse.Namespace, **more: int) -> int:
     wish = {"action": options.command, "names": options.names, **more}
     hosts = fleet.run(options, "generations.yml", {"__gpufleet_generations": wish})
@@ -29,7 +35,15 @@ def run(options: argparse.Namespace, **more: int) -> int:
 def _lines(host: dict[str, Any], options: argparse.Namespace) -> Iterator[str]:
     for name, path in host.get("switched", {}).items():
         yield f"{name} {'would be' if options.check else 'is now'} {path}"
-    yield from (f"{'would remove' if options.check else 'removed'} {path}" for path in host.get("removed", ()))
+    removed, additions = host.get("removed", ()), host.get("additions", {})
+    for path in removed:
+        line = f"{'would remove' if options.check else 'removed'} {path}"
+        if path in additions:
+            line += f", with what was added by hand: {in_words(additions[path])}"
+        yield line
+    for path, added in additions.items():
+        if path not in removed:
+            yield f"kept {path}, which has the only copy of {in_words(added)}; `gpufleet gc --yes` deletes it"
     for name, rows in host.get("generations", {}).items() if options.command == "history" else ():
         for row in rows:
             marks = "".join(f", {key.replace('_', ' ')}" for key in ("live", "previous", "in_use") if row[key])

@@ -90,6 +90,7 @@ class Outcomes:
             self._progress(name, step)
         elif kind in ("ok", "failed"):
             _record(host, action.removeprefix(_COLLECTION), result)
+            _record_notices(host, result)
         if kind in ("failed", "unreachable") and not data.get("ignore_errors"):
             if host["status"] == "ok":
                 invalid = result.get("invalid") or result.get("argument_errors")
@@ -98,6 +99,15 @@ class Outcomes:
             if "Host key verification failed" in host["error"]:
                 host["error"] += " Connect once with `ssh`, and compare the key that it shows with the host's."
             self._progress(name, host["status"])
+
+
+def _record_notices(host: dict[str, Any], result: dict[str, Any]) -> None:
+    """Keep what the run has to tell beside its changes. `warnings` has it after the plan's own."""
+    if new := [notice for notice in result.get("notices", ()) if notice not in host.get("notices", ())]:
+        host["notices"] = [*host.get("notices", ()), *new]
+        host["warnings"] = [*host.get("warnings", ()), *new]
+    if result.get("left_behind"):
+        host["environments"][result["name"]]["left_behind"] = result["left_behind"]
 
 
 def _record(host: dict[str, Any], action: str, result: dict[str, Any]) -> None:
@@ -122,6 +132,16 @@ def _record(host: dict[str, Any], action: str, result: dict[str, Any]) -> None:
     elif result.get("settled"):
         host.update({key: result[key] for key in ("environments", "verification")})
     elif action in ("host_cache", "env_generations"):
-        host.update({key: result[key] for key in ("cache", "generations", "switched", "removed") if key in result})
+        keys = ("cache", "generations", "switched", "removed", "additions")
+        host.update({key: result[key] for key in keys if key in result})
     elif action == "env_verify":
-        host["verification"] = result.get("verification", [])
+        host["verification"] = _with_reports(host["verification"], result.get("verification", []))
+
+
+def _with_reports(earlier: list[dict[str, Any]], new: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Keep one report for each environment. A new generation's was made in this run, though a later task reuses it."""
+    reports = {report["name"]: report for report in earlier}
+    for report in new:
+        if not (report.get("reused") and report["name"] in reports):
+            reports[report["name"]] = report
+    return list(reports.values())

@@ -33,7 +33,6 @@
       prefix: "{{ gpufleet_prefix | default(omit) }}"
     gpufleet.stack.build_swap:
       folder: "{{ apex_build_swap_folder | default(omit) }}"
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   block:
     - name: Install Apex from a wheel that exists
       gpufleet.stack.cuda_wheel:

@@ -4,7 +4,7 @@ argument_specs:
     short_description: Build a stack's environment from a hashed lock
     description:
       - A conda-forge Python with packages installed by uv, at C(PREFIX/envs/NAME). It needs no root and no conda.
-      - A generation that replaces a live one is verified first, with the settings of the role C(gpu_verify).
+      - A generation is verified before it becomes live, with the settings of the role C(gpu_verify).
       - Plans with the role C(gpu_plan) if the host has no plan for the stack.
     options:
       conda_env_stack:
@@ -41,6 +41,13 @@ argument_specs:
       gpufleet_wheel_cache:
         description: The controller's cache of wheels. C(~/.cache/gpufleet/wheels) if not set.
         type: str
+      gpufleet_compiler:
+        description: >-
+          Whether environments get conda-forge's gcc for torch.compile and Triton. C(auto) brings it to new
+          environments where the host's compilers will not do, C(always) to every environment, existing ones included.
+        type: str
+        default: auto
+        choices: [auto, always, never]
       gpufleet_group:
         description: A Unix group that may use the environments.
         type: str

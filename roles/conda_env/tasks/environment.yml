@@ -4,7 +4,20 @@
     name: "{{ __conda_env_name }}"
     stack: "{{ __conda_env_plan }}"
     kernels: "{{ conda_env_kernels }}"
+    installed: "{{ __conda_env_name in __gpu_plan_probe.installed | default({}) }}"
+    prefix: "{{ gpufleet_prefix | default(omit) }}"
   register: __conda_env_locked
+
+- name: Check that it can be shared
+  gpufleet.stack.env_publish:
+    name: "{{ __conda_env_name }}"
+    group: "{{ gpufleet_group | default(omit) }}"
+    modulefiles: "{{ gpufleet_modulefiles | default(omit) }}"
+    prefix: "{{ gpufleet_prefix | default(omit) }}"
+    check_only: true
+  when:
+    - gpufleet_group is defined or gpufleet_modulefiles is defined
+    - __gpufleet_packing is not defined
 
 - name: Provide the toolkit that it needs when it runs
   ansible.builtin.include_role:
@@ -28,10 +41,17 @@
     files: "{{ __conda_env_locked.files }}"
     dockerfile: "{{ __conda_env_locked.export.text }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
+    gpus: "{{ gpufleet_plan.gpus | default([]) }}"
     stage: true
     renew: "{{ __conda_env_renew is defined }}"
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   register: __conda_env_built
+
+- name: Provide a compiler for torch.compile and Triton
+  gpufleet.stack.env_compiler:
+    stack: "{{ __conda_env_plan }}"
+    built: "{{ __conda_env_built }}"
+    mode: "{{ gpufleet_compiler | default('auto') }}"
+    prefix: "{{ gpufleet_prefix | default(omit) }}"
 
 - name: Provide its compiled extensions
   ansible.builtin.include_tasks: extension.yml
@@ -40,7 +60,7 @@
     loop_var: __conda_env_build
     label: "{{ __conda_env_build.name }}"
 
-- name: Replace the live generation
+- name: Verify the new generation, and make it live
   ansible.builtin.include_tasks: switch.yml
   when: __conda_env_built.staged | default(false)
 

@@ -13,7 +13,6 @@
       mib_per_job: "{{ __conda_env_build.mib_per_job }}"
       cache_dir: "{{ gpufleet_wheel_cache | default(omit) }}"
       prefix: "{{ gpufleet_prefix | default(omit) }}"
-  environment: "{{ gpufleet_install_environment | default({}) }}"
   block:
     - name: Install from a wheel that exists, {{ __conda_env_build.name }}
       gpufleet.stack.cuda_wheel:

@@ -9,7 +9,8 @@ from .. import generations
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     generations.add_arguments(parser, "+")
+    generations.add_yes(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    return generations.run(options)
+    return generations.run(options, with_additions=options.yes)
