@@ -6,4 +6,10 @@
 #   hosts: [the names of the hosts in the recording]
 #   paths: [patterns for the values that differ, such as stack.install.lock_request.glibc or "digests.*"]
 #   reason: what was wrong with the released plan
-corrections: []
+corrections:
+  - requests: "*'verl'*"
+    hosts: [CentOS 7]
+    paths: [status, hardware_class, conflicts, "stack.*", "digests.*"]
+    reason: >-
+      verl needs tensordict 0.8 or later, which has no wheel below glibc 2.28. So these plans could never be locked,
+      and the refusals named them as the way out.
