@@ -60,6 +60,12 @@ SAMPLES = {
         ([("Tesla T4", "7.5"), ("NVIDIA A40", "8.6")], "550.90.07"),
     ),
     "csv with no header": ("0, Tesla T4, 15360 MiB, 535.104.05\n", ([("Tesla T4", "7.5")], "535.104.05")),
+    "csv with a row of units": (
+        "name, memory.total, driver_version\n, MiB,\nTesla T4, 15360, 550.90.07\n",
+        ([("Tesla T4", "7.5")], "550.90.07"),
+    ),
+    "csv sampled with -l and no header": ("0, Tesla P40, 3 %\n0, Tesla P40, 97 %\n", P40),
+    "csv sampled with -l and no index": ("name, uuid\n" + "Tesla P40, GPU-1\n" * 2, P40),
     "csv of names alone": ("Tesla P40\n", P40),
     "csv from a spreadsheet": ("name;compute_cap\nTesla P40;6,1\n;\n", P40),
     "list": (
@@ -163,6 +169,7 @@ T4_ON_BUS = "3b:00.0 3D controller: NVIDIA Corporation TU104GL [Tesla T4] (rev a
         pytest.param(P100 + TABLE.format(name="Tesla T4", mode="Off"), id="tables with one driver"),
         pytest.param(P100 + P100.replace("536.23", "550.54.15"), id="tables with one model"),
         pytest.param(INDEXED_CSV + INDEXED_CSV.replace("NVIDIA A40", "Tesla T4"), id="csv"),
+        pytest.param(INDEXED_CSV + INDEXED_CSV.rpartition("1, ")[0], id="a smaller host"),
         pytest.param("name\nTesla T4\nname\nTesla P40\n", id="csv of names"),
         pytest.param("Tesla T4, 535.104.05\nTesla T4, 550.90.07\n", id="csv with no header"),
         pytest.param(f"Attached GPUs : 1\n{QUERY}" + f"Attached GPUs : 1\n{QUERY}".replace(":41:", ":42:"), id="query"),
@@ -199,7 +206,8 @@ def test_a_csv_that_was_sampled_with_l_and_cut_short_gives_each_gpu_once(header)
 def test_rows_with_no_index_are_cards_and_get_a_warning_if_they_go_round():
     alike, alternating = read("name\n" + "Tesla T4\n" * 4), read("name\n" + "Tesla T4\nNVIDIA A40\n" * 2)
     assert (len(alike.gpus), alike.notes) == (4, ())
-    assert "query `index` as well" in alternating.notes[0]
+    timed = read("timestamp, name\n2025/08/15 10:00:00.1, Tesla T4\n2025/08/15 10:00:05.1, Tesla T4\n")
+    assert all("query `index` as well" in host.notes[0] for host in (alternating, timed))
 
 
 def test_several_outputs_of_one_host_add_up_without_a_warning():

@@ -30,10 +30,11 @@ _CSV_SHAPES = {
     "driver_version": VERSION,
     "memory.total": r"\d+ MiB",
     "pci.bus_id": BUS,
+    "uuid": r"GPU-[0-9a-f-]{36}",
     "pci.device_id": r"0x[0-9A-Fa-f]{4}10DE",
     "name": r"(NVIDIA|Tesla|GeForce|Quadro|GRID|TITAN|A\d+|RTX)\b.*",
 }
-_CSV_ALIASES = {"gpu_name": "name", "gpu_bus_id": "pci.bus_id"}
+_CSV_ALIASES = {"gpu_name": "name", "gpu_bus_id": "pci.bus_id", "gpu_uuid": "uuid"}
 
 
 def parse_xml(text: str) -> Reading | None:
@@ -74,7 +75,11 @@ def parse_csv(text: str) -> Reading | None:
     records = csv_records(text)
     if not records:
         return None
-    return Reading([_gpu(record) for record in records], _match(VERSION, records[0].get("driver_version", "")))
+    uuids = list(dict.fromkeys(record.get("uuid") for record in records))
+    if all(uuids):  # they tell a card that is listed again from the next card
+        records = [{"index": str(uuids.index(record["uuid"])), **record} for record in records]
+    drivers = (_match(VERSION, record.get("driver_version", "")) for record in records)
+    return Reading([_gpu(record) for record in records], next(filter(None, drivers), None))
 
 
 def csv_records(text: str) -> list[dict[str, str]]:
@@ -103,8 +108,14 @@ def _csv_by_header(rows: list[list[str]]) -> list[dict[str, str]]:
                     raise ValueError(
                         f"the CSV row {', '.join(cells)!r} does not have the header's {len(header)} columns"
                     )
-            return [dict(zip(header, cells)) for cells in body if len(cells) == len(header)]
+            records = (dict(zip(header, cells)) for cells in body if len(cells) == len(header))
+            return [record for record in records if _is_card(record)]
     return []
+
+
+def _is_card(record: dict[str, str]) -> bool:
+    """Tell a card from a row of units. A card that has fallen off the bus still says N/A or the like."""
+    return bool(record.get("name")) or any(re.search(r"\d|N/A|Error|ERR!", cell) for cell in record.values())
 
 
 def _csv_by_shape(rows: list[list[str]]) -> list[dict[str, str]]:
@@ -117,10 +128,10 @@ def _csv_by_shape(rows: list[list[str]]) -> list[dict[str, str]]:
         for record, row in zip(records, rows)
         if "name" in record and (len(record) > 1 or capability_of_name(record["name"]))
     ]
-    # A first column that counts 0, 1, ... and may start again is the index. One of zeros alone may be any reading.
+    # A first column that counts 0, 1, ... and may start again is the index.
     firsts = [first for _, first in cards]
     size = len(set(firsts))
-    if size > 1 and firsts == [str(position % size) for position in range(len(firsts))]:
+    if firsts == [str(position % size) for position in range(len(firsts))]:
         return [{**record, "index": first} for record, first in cards]
     return [record for record, _ in cards]
 

@@ -18,11 +18,13 @@ _STARTS: dict[Parser, str] = {
     smi_parsers.parse_query: r"={5,}NVSMI LOG|^[ \t]*Attached GPUs ",
     smi_parsers.parse_csv: r"^(?=(.*[,;\t])?[ \"]*(gpu_)?name\"?[ \t]*([,;\t]|$))",
 }
-_DRIVER_LINE = rf"(?:Driver Version[ \t]*:|Nvidia driver version:|<driver_version>)[ \t]*({smi_parsers.VERSION})"
+_DRIVER_LINE = (
+    rf"(?:(?<!Guest )Driver Version[ \t]*:|Nvidia driver version:|<driver_version>)[ \t]*({smi_parsers.VERSION})"
+)
 # How tools that reach many hosts label each one's output: ansible, pdsh and clush, and a shell's prompt.
 _HOST_LABELS = (
     r"^(\S+) \| (?:CHANGED|SUCCESS|FAILED|UNREACHABLE)",
-    r"^([\w.-]+): +(?:GPU \d+: |\||(?:\d+, )?(?:NVIDIA|Tesla) \w|(?:[0-9a-f]{4}:)?[0-9a-f]{2}:[0-9a-f]{2}\.\d )",
+    rf"^(?!(?:GPU)?\d+:)([\w.-]+): +(?:GPU \d+: |\||(?:\d+, )?(?:NVIDIA|Tesla) (?!Corp)|{smi_parsers.BUS} )",
     r"^(?:\(\S+\) )?\[?[\w.-]+@([\w.-]+)[: ][^$#\n]*[$#] (?:sudo )?(?:nvidia-smi|lspci)",
 )
 
@@ -39,8 +41,8 @@ def first_sample(parse: Parser, text: str) -> tuple[Reading | None, int]:
         return next(iter(readings), None), 1
     first = max(samples, key=len)
     for sample in samples:
-        # The last sample of `nvidia-smi -l` may be cut short.
-        may_be_short = sample is samples[-1]
+        # The last sample of `nvidia-smi -l` may be cut short. A second listing that is shorter is a smaller host.
+        may_be_short = len(samples) > 2 and sample is samples[-1]
         if not all(map(_same, first, sample)) or (len(sample) < len(first) and not may_be_short):
             raise several_hosts("it lists different sets of GPUs")
     driver = next((reading.driver for reading in readings if reading.driver), None)
@@ -68,12 +70,15 @@ def check_one_host(text: str, listed: Sequence[Reading]) -> None:
             raise several_hosts("it lists different sets of GPUs")
 
 
-def may_repeat(gpus: Sequence[Gpu]) -> bool:
-    """Tell whether rows with no index or address go round, as in A, B, A, B."""
-    if any(gpu.index is not None or gpu.bus_id for gpu in gpus) or len({gpu.name for gpu in gpus}) < 2:
+def may_repeat(gpus: Sequence[Gpu], text: str) -> bool:
+    """Tell whether rows with no index or address may be samples: they have several times, or go round as A, B, A, B."""
+    if len(gpus) < 2 or any(gpu.index is not None or gpu.bus_id for gpu in gpus):
         return False
+    if len(set(re.findall(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d", text))) > 1:
+        return True
     names = [gpu.name for gpu in gpus]
-    return any(names == names[:size] * (len(names) // size) for size in range(2, min(len(names) // 2, 16) + 1))
+    sizes = range(2, min(len(names) // 2, 16) + 1)
+    return len(set(names)) > 1 and any(names == names[:size] * (len(names) // size) for size in sizes)
 
 
 def _outputs(parse: Parser, text: str) -> list[str]:

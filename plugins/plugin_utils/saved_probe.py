@@ -44,7 +44,7 @@ def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
         probe_samples.check_one_host(text, listed)
     except ValueError as error:
         raise InputError(f"{error}; save the whole output again") from None
-    on_bus, _ = _readings(text, _BUS_PARSERS)
+    on_bus, bus_repeats = _readings(text, _BUS_PARSERS)
     readings = [*listed, *on_bus, *filter(None, [smi_parsers.parse_topology(text)])]
     failure = smi_parsers.parse_failure(text)
     if not readings and not failure:
@@ -60,9 +60,9 @@ def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
     notes = []
     if best.gpus and problem:
         notes.append(f"the driver does not work: {problem}")
-    if repeats > 1:
+    if (repeats := max(repeats, bus_repeats)) > 1:
         notes.append(f"the file lists its GPUs {repeats} times; they are counted once, as samples of one host")
-    elif probe_samples.may_repeat(best.gpus):
+    elif probe_samples.may_repeat(best.gpus, text):
         notes.append("the file's rows repeat, and each counts as a GPU; if they are samples, query `index` as well")
     host = Host(
         name=name,
