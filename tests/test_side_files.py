@@ -15,6 +15,7 @@ SIDE_FILES = {
     "lab-ca": PEM,
     "my.patch": PATCH,
     "patches/fix": PATCH,
+    "requirements.txt": "six\n",
     "requirements.in": "wandb\ntimm\n",
     "dev-requirements": "pytest\n",
     "requirements/base": "einops\n",
@@ -24,6 +25,7 @@ SIDE_FILES = {
     "requirements.yml": "collections: [community.general]\n",
     "environment.yml": "name: x\ndependencies: [python]\n",
     "pyproject.toml": '[project]\nname = "x"\n',
+    "report.csv": "name,status\nnode,ok\n",
     "README": "Ours\n",
     "stacks/vision.yml": "requirements: [timm]\ncheck: vision_check.py\n",
     "stacks/vision_check.py": "#!/bin/sh\ntouch $0.ran\n",
@@ -33,6 +35,7 @@ SIDE_FILES = {
 INVENTORIES = {
     "hosts.yml": "lab:\n  hosts: {yaml: {}}\n  vars:\n    gpufleet_stacks: [{name: vision, requirements: speech}]\n",
     "more.YML": "lab:\n  hosts: {capitals: {}}\n",
+    "hosts.pub": "[lab]\npublic\n",
     "bare": "bare-1\nbare-2\n",
     "grouped.in": "[lab]\ngrouped\n",
     "requirements-lab": "odd-name ansible_port=2222\n",
@@ -59,7 +62,8 @@ def list_hosts(*inventories):
 
 @pytest.fixture(scope="module")
 def listed(tmp_path_factory):
-    folder = files(tmp_path_factory.mktemp("lab"), {**SIDE_FILES, **INVENTORIES, "broken.yml": "lab:\n hosts: [\n"})
+    unread = {"broken.yml": "lab:\n hosts: [\n", "nodes.txt": "[lab]\nunread\n", "group_vars/all.YML": "a: 1"}
+    folder = files(tmp_path_factory.mktemp("lab"), {**SIDE_FILES, **INVENTORIES, **unread})
     for name in ("script.py", "stacks/vision_check.py"):
         (folder / name).chmod(0o755)
     named = files(tmp_path_factory.mktemp("named"), {"requirements.in": "named\n"}) / "requirements.in"
@@ -67,7 +71,7 @@ def listed(tmp_path_factory):
 
 
 def test_every_inventory_gives_its_hosts_and_no_other_file_does(listed):
-    expected = "yaml capitals bare-1 bare-2 grouped odd-name in-stacks windows scripted named"
+    expected = "yaml capitals bare-1 bare-2 grouped odd-name in-stacks windows scripted named public"
     assert listed[1] == set(expected.split())
 
 
@@ -75,6 +79,8 @@ def test_a_warning_names_what_is_broken_or_doubtful_and_nothing_else(listed):
     folder, _, warnings = listed
     assert f"Unable to parse {folder}/broken.yml" in warnings
     assert f"{folder}/unknown.in is taken for a requirements file" in warnings
+    assert f"does not read {folder}/nodes.txt" in warnings
+    assert f"does not read {folder}/group_vars/all.YML" in warnings
     assert [name for name in SIDE_FILES if f"{folder}/{name} " in warnings] == ["unknown.in"]
 
 

@@ -20,6 +20,7 @@ gpufleet_stacks:
     "toolkit": "cuda_toolkit_versions: [12.4, 12.10]",
     "flag": "gpufleet_modulefiles: yes",
     "gpus_as_text": 'gpufleet_gpus: "[]"\ngpu_verify_requiregpu: true',
+    "numbered": "gpufleet_cache_dir: 2025\ngpufleet_no_proxy: [localhost, 192.168]",
 }
 INI = f"""{chr(10).join(HOSTS)}
 
@@ -84,6 +85,10 @@ def test_a_value_that_would_be_misread_stops_its_host(planned, name, message):
     host = planned[0][name]
     assert host["status"] == "invalid"
     assert message in host["error"]
+
+
+def test_a_number_can_name_a_folder_or_a_network(planned):
+    assert planned[0]["numbered"]["error"] is None
 
 
 def test_an_empty_list_as_text_means_no_gpu(planned):

@@ -68,6 +68,9 @@ def check(values, spelling):
         ("gpufleet_group: [staff]", "not a list"),
         ("gpufleet_lock_dir: off", "booleans"),
         ("gpufleet_prefix:", "is empty"),
+        ("gpufleet_conda_channel: yes", "booleans"),
+        ("gpufleet_no_proxy: [localhost, 10.10]", '"10.10"'),
+        ("gpufleet_git_mirrors: {'https://example.org/': }", "a mirror in gpufleet_git_mirrors is empty"),
         ("gpufleet_gpus: no", "booleans"),
         ("gpu_verify_stacks: [2.10]", '"2.10"'),
         ("nvidia_driver_branch: 535.183.01", "a branch such as 535"),
@@ -85,7 +88,9 @@ def test_a_value_that_yaml_has_changed_is_refused(load, text, message):
 def test_values_that_lose_nothing_pass_and_doubtful_ones_get_a_warning(load):
     values, spelling = load("""
         cuda_toolkit_versions: [11.8, 12.0, "{{ more }}"]
-        cuda_toolkit_link: false
+        cuda_toolkit_link: 12.4.1
+        gpufleet_proxy: false
+        gpufleet_pypi_index: false
         apex_build_commit: 1234567
         gpufleet_driver: 535
         gpufleet_gpus: [8.0, 4090]
@@ -97,4 +102,4 @@ def test_values_that_lose_nothing_pass_and_doubtful_ones_get_a_warning(load):
     """)
     check(values, spelling)
     warnings = [text for name, value in values.items() for text in variable_values.warnings(name, value, spelling)]
-    assert [text.split()[0] for text in warnings] == ["COLOUR", "TOKEN", "CUDA"]
+    assert [text.split()[0] for text in warnings] == ["cuda_toolkit_link", "COLOUR", "TOKEN", "CUDA"]

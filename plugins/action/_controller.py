@@ -89,7 +89,9 @@ class ControllerAction(ActionBase):
 
     def setting(self, name: str) -> Any:
         """One of the host's variables. Settings with logins are read here, so that they are in no task's arguments."""
-        return self._templar.template(self.variables[name]) if name in self.variables else None
+        if name not in self.variables:
+            return None
+        return _input.typed_setting(self, name, self._templar.template(self.variables[name]))
 
     def path(self, text: str) -> Path:
         return Path(self.variables.get("inventory_dir") or ".", Path(text).expanduser()).absolute()

@@ -40,6 +40,14 @@ def typed_arguments(action: ActionBase, specs: Mapping[str, Mapping[str, Any]]) 
     return arguments
 
 
+def typed_setting(action: ActionBase, name: str, value: Any) -> Any:
+    """Return a variable's value, as text if it is a number where a role declares text, such as a folder named 2025."""
+    option = variable_names.declared().get(name)
+    if option and option.type in ("str", "raw") and name != "gpufleet_stacks":
+        return as_typed(action, value)
+    return value
+
+
 def check_variables(action: ActionBase, variables: Mapping[str, Any]) -> None:
     """Refuse values that would be misread.
 

@@ -10,6 +10,7 @@ description:
   - Ansible reads each file of a folder as hosts. It fails on a certificate, and makes a host of each requirement.
   - This plugin takes such files and adds nothing. A file that is named with C(-i) is never passed over.
   - It warns where a file may be a list of hosts after all. C(-v) shows every file that is passed over.
+  - It also warns of files that Ansible skips for their names, such as C(hosts.txt) and C(group_vars/all.YML).
   - Put it first in C(enable_plugins). The checkout's C(ansible.cfg) and the command C(gpufleet) do so.
 author: [gpufleet maintainers]
 options: {}
@@ -21,6 +22,8 @@ EXAMPLES = """
 # enable_plugins = gpufleet.stack.side_files, gpufleet.stack.marked_text, host_list, script, auto, yaml, ini, toml
 """
 
+import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +38,8 @@ class InventoryModule(BaseInventoryPlugin):
     NAME = "gpufleet.stack.side_files"
 
     def verify_file(self, path: str) -> bool:
+        for warning in _unread():  # Ansible prints each once
+            self.display.warning(warning)
         return _recognised(Path(path)) is not None
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
@@ -48,9 +53,18 @@ class InventoryModule(BaseInventoryPlugin):
             self.display.v(f"{path} is {found.kind}, and is not read as hosts")
 
 
-def _recognised(path: Path) -> side_files.SideFile | None:
+def _sources() -> list[Path]:
     named = context.CLIARGS.get("inventory") or constants.DEFAULT_HOST_LIST
-    sources = [Path(unfrackpath(source, follow=False)) for source in named]
+    return [Path(unfrackpath(source, follow=False)) for source in named]
+
+
+@cache
+def _unread() -> list[str]:
+    return [warning for source in _sources() if os.path.exists(source) for warning in side_files.unread(source)]
+
+
+def _recognised(path: Path) -> side_files.SideFile | None:
+    sources = _sources()
     folder = next((source for source in sources if source in path.parents), None)
     if folder is None or path in sources:
         return None

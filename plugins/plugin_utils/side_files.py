@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -20,16 +20,17 @@ from .errors import InputError
 from .user_files import read_text
 
 _DOCUMENTS = (".yml", ".yaml", ".json", ".toml")
+_INVENTORIES = (".ini", *_DOCUMENTS)
 _GROUP_KEYS = {"hosts", "children", "vars"}
 _BY_SUFFIX = {
     "a certificate or key": (".pem", ".crt", ".cer", ".der", ".key", ".pub", ".asc", ".gpg"),
     "a patch": (".patch", ".diff"),
     "a package or archive": (".whl", ".run", ".deb", ".conda", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".bundle"),
-    "a report or log": (".html", ".log", ".prom", ".xml", ".png", ".pdf", ".sha256"),
+    "a report or log": (".csv", ".html", ".log", ".prom", ".xml", ".png", ".pdf", ".sha256"),
 }
 _SOURCE_CODE = (".py", ".sh", ".sbatch", ".j2", ".ipynb")
 _PROJECT_FILES = r"(?i)(readme|licen[sc]e|changelog|makefile|dockerfile)(\..*)?|thumbs\.db|desktop\.ini|#.*#|.*\.lock"
-_REQUIREMENTS_NAME = r"(?i)(^|[/._-])(requirements?|reqs?|constraints?)($|[/._-])"
+_REQUIREMENTS_NAME = r"(?i)(^|[/._-])(requirements?|reqs|constraints?)($|[/._-])"
 # A [group] line, or a host with a variable.
 _INI_LINE = r"(?m)^[ \t]*(\[[^\s\]]+\][ \t]*([#;].*)?$|[^\s#;-]\S*[ \t]+\w+=[^=])"
 # A version range, a URL or one of pip's options.
@@ -44,12 +45,12 @@ class SideFile(NamedTuple):
 def recognise(path: Path, folder: Path) -> SideFile | None:
     """Return what a file below an inventory folder is, or None if it may hold hosts."""
     suffix, below = path.suffix.lower(), path.relative_to(folder)
+    text = _text(path)
     for kind, suffixes in _BY_SUFFIX.items():
         if suffix in suffixes:
-            return SideFile(kind)
-    if "__pycache__" in below.parts or re.fullmatch(_PROJECT_FILES, path.name):
+            return None if _starts_as_ini(text) else SideFile(kind, may_be_hosts=_is_bare_names(text))
+    if "__pycache__" in below.parts or (re.fullmatch(_PROJECT_FILES, path.name) and suffix not in _INVENTORIES):
         return SideFile("a file of the project")
-    text = _text(path)
     in_stacks = "stacks" in below.parts[:-1]
     if os.access(path, os.X_OK) and text.startswith(("#!", "\x7fELF")):
         if "--list" not in text and (in_stacks or _is_named(path, folder, "check")):
@@ -77,6 +78,32 @@ def _plain_text(path: Path, text: str, folder: Path) -> SideFile | None:
     if path.suffix in (".in", ".pip"):
         return SideFile("a requirements file", may_be_hosts=True)
     return None
+
+
+def unread(source: Path) -> Iterator[str]:
+    """Yield a warning for each file of an inventory that Ansible passes over without a word, because of its name."""
+    folder = source if source.is_dir() else source.parent
+    for path in sorted([*folder.glob("*_vars/[!.]*"), *folder.glob("*_vars/*/[!.]*")]):
+        if path.suffix != path.suffix.lower() and path.suffix.lower() in (".yml", ".yaml", ".json"):
+            yield f"Ansible does not read {path}; let its name end in {path.suffix.lower()}"
+    if source.is_dir():
+        for path in sorted(source.glob("[!.]*.txt")):
+            if path.stem.lower() in ("hosts", "inventory") or _starts_as_ini(_text(path)):
+                yield f"Ansible does not read {path} in a folder; if it lists hosts, let its name end in .ini"
+
+
+def _content(text: str) -> list[str]:
+    lines = (line.strip() for line in text.splitlines())
+    return [line for line in lines if line and not line.startswith(("#", ";"))]
+
+
+def _starts_as_ini(text: str) -> bool:
+    return any(re.match(_INI_LINE, line) for line in _content(text)[:1])
+
+
+def _is_bare_names(text: str) -> bool:
+    lines = _content(text)
+    return bool(lines) and all(re.fullmatch(r"[\w.:\[\]-]+", line) for line in lines)
 
 
 def _document(path: Path, text: str, in_stacks: bool) -> SideFile | None:
@@ -111,9 +138,7 @@ def _is_named(path: Path, folder: Path, key: str) -> bool:
 @cache
 def _all_text(folder: Path) -> str:
     paths = [*folder.glob("[!.]*"), *folder.glob("[!.]*/*"), *folder.glob("*_vars/*/*")]
-    return "\n:\n".join(
-        _text(path) for path in paths if path.suffix.lower() in ("", ".ini", ".in", ".txt", *_DOCUMENTS)
-    )
+    return "\n:\n".join(_text(path) for path in paths if path.suffix.lower() in ("", ".in", ".txt", *_INVENTORIES))
 
 
 def _text(path: Path) -> str:

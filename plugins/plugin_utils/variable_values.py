@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from .errors import InputError
+from .own_text import as_text
 from .variable_names import Option
 
 # With these, `false` means the same as leaving the variable out.
@@ -53,7 +54,7 @@ def check(name: str, value: object, option: Option, source: Source) -> None:
         return
     if option.type == "str":
         _check_text(name, value, source)
-    elif option.type == "list" and option.elements == "str":
+    elif option.elements == "str" or (option.type == "raw" and name != "gpufleet_stacks" and value is not False):
         for item in value if isinstance(value, list) else [value]:
             if item is None:
                 raise InputError(f"{name} has an empty item; fill it in, or remove its `-`")
@@ -66,6 +67,8 @@ def warnings(name: str, value: object, source: Source) -> Iterator[str]:
     """Yield what may be meant otherwise, and often does no harm."""
     if name == "gpufleet_gpus" and value is None:
         yield f"{name} is empty, so the probe decides; write [] for a host with no GPU"
+    if name == "cuda_toolkit_link" and re.fullmatch(r"[0-9]+(\.[0-9]+\.[0-9]+)?", str(value)):
+        yield f'{name} is no toolkit\'s name, so the link stays as it is; write two numbers, such as "12.4"'
     if name != "gpufleet_install_environment" or not isinstance(value, Mapping):
         return
     for key, item in value.items():
@@ -87,10 +90,12 @@ def _check_particular(name: str, value: object) -> None:
         raise InputError(f"{name} is empty; write [] for a host with no GPU, or remove it so that the probe decides")
     if name == "nvidia_driver_branch" and value and not re.fullmatch(r"[0-9]+(\.0+)?", str(value).strip()):
         raise InputError(f"{name} must be a branch such as 535, whose newest release is installed")
-    if name == "nccl_tuning_settings" and isinstance(value, Mapping):
-        for key, setting in value.items():
-            if isinstance(setting, list | Mapping):
-                raise InputError(f'{key} in {name} takes one value; write a list as text, such as "eth0,eth1"')
+    settings = value if isinstance(value, Mapping) else {}
+    for key, setting in settings.items():
+        if name == "nccl_tuning_settings" and isinstance(setting, list | Mapping):
+            raise InputError(f'{key} in {name} takes one value; write a list as text, such as "eth0,eth1"')
+        if name == "gpufleet_git_mirrors":
+            as_text(f"a mirror in {name}", setting)
 
 
 def _check_text(name: str, value: object, source: Source) -> None:
