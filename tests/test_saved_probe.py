@@ -104,6 +104,10 @@ def test_memory_is_the_cards_and_not_an_instances():
     assert [read(text).gpus[0].memory_mib for text in (MIG_XML, QUERY, SAMPLES["windows"][0])] == [24258, 23034, 16280]
 
 
+def test_saved_output_tells_of_mig():
+    assert "MIG divides Graphics Device into slices" in read(MIG_XML).notes[0]
+
+
 def test_collect_env_gives_the_system():
     assert (read(COLLECT_ENV).os, read(COLLECT_ENV).glibc) == ("centos7", "2.17")
 

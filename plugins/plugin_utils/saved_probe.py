@@ -74,6 +74,7 @@ def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
         failure=None if best.gpus else problem,
         notes=tuple(notes),
     )
+    host = host.with_mig([{"mig_enabled": gpu.mig_enabled, "mig_devices": gpu.mig_devices} for gpu in best.gpus])
     return host.with_others(next((reading.others for reading in on_bus if reading.others), []))
 
 
