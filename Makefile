@@ -4,7 +4,7 @@ PREFIX =
 SOURCES = pypi,pytorch
 
 # The slow scenarios; `make test-slow SCENARIOS=driver` runs one.
-SCENARIOS = sources kernels driver stacks extras images doctor offline
+SCENARIOS = packaging sources kernels driver stacks extras images doctor offline
 
 # The fault run; the whole one is `make faults FAULTS=216`.
 FAULTS = 12
@@ -29,6 +29,7 @@ lint: .venv/.dev
 
 unit: .venv/.dev
 	tools/test_browser.sh
+	tools/test_shells.sh
 	pytest --numprocesses=2
 
 faults: .venv/.dev

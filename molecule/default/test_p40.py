@@ -58,6 +58,13 @@ def test_fairseq_preprocesses_trains_and_generates(p40):
     assert len(re.findall(r"^H-\d", output, re.MULTILINE)) == 5
 
 
+def test_torch_compile_works_though_the_host_has_no_compiler(p40):
+    assert not p40.exists("gcc")
+    reports = gpufleet("apply", "-l", "p40")["p40"]["verification"]
+    checks = [check for report in reports for check in report["checks"] if check["name"] == "compile"]
+    assert [f"built by {PREFIX}/toolkits/gcc-" in check["detail"] for check in checks] == [True, True]
+
+
 def test_conda_activates_it_with_its_variables(p40):
     assert not p40.exists("conda")
     script = f"""set -e; cd "$(mktemp -d -p ~)"

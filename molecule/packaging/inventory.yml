@@ -1,0 +1,4 @@
+---
+lab:
+  hosts:
+    nogpu:
