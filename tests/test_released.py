@@ -1,7 +1,9 @@
 """What releases stored still opens and still fits, and what they offered is still there."""
 
+import ast
 import json
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
@@ -10,15 +12,18 @@ from ansible_collections.gpufleet.stack.plugins.module_utils import (
     driver_state,
     env_converge,
     env_history,
+    settling,
     toolkits,
     verification,
 )
 from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
 from ansible_collections.gpufleet.stack.plugins.module_utils.formats import digest
 from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
+from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
 from ansible_collections.gpufleet.stack.plugins.module_utils.wheel_build import Extension
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle, env_files, holding, saved_probe
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
 from support import CATALOGUE, ROOT, files, host, plan
@@ -29,8 +34,12 @@ PLANS = json.loads((ROOT / "tests/released/plans-0.1.0.json").read_text())
 @pytest.mark.parametrize(("gpu", "driver", "os", "stack", "key", "lock", "shape"), PLANS)
 def test_a_request_keeps_its_pins_its_lock_and_its_environment(gpu, driver, os, stack, key, lock, shape):
     described = host(gpu, driver=driver, os=os)
-    ((name, planned),) = plan(described, stack)["stacks"].items()
-    assert holding.marks(*parse_stacks([stack], CATALOGUE), described, ["pypi", "pytorch"], CATALOGUE)["key"] == key
+    (request,), found = parse_stacks([stack], CATALOGUE), plan(described, stack)
+    assert holding.marks(request, described, ["pypi", "pytorch"], CATALOGUE)["key"] == key
+    if (request.name, os) == ("verl", "centos7"):  # it could never be locked; see released/corrected.yml
+        assert found["status"] == "refused"
+        return
+    ((name, planned),) = found["stacks"].items()
     assert digest(planned["install"]["lock_request"]) == lock
     assert digest(env_converge.Spec(name, planned, {}, None, {}).plan) == shape
 
@@ -79,6 +88,68 @@ def test_a_held_plan_and_a_rollback_of_either_release_still_hold(tmp_path):
         assert Store(str(tmp_path)).left(f"e{number}")["generation"] == "3"
 
 
+@pytest.fixture
+def lab(tmp_path):
+    """Give what release 0.4.0 stored when host `a` had been upgraded and rolled back, and `b` had kept its lock."""
+    stored = shutil.copytree(ROOT / "tests/released/stored-0.4.0", tmp_path / "lab")
+    files(stored / "hosts/a/generations/pytorch/1", {"bin/python": "", "bin/activate": ""})
+    (stored / "hosts/a/envs").mkdir()
+    (stored / "hosts/a/envs/pytorch").symlink_to("../generations/pytorch/1")
+    return stored
+
+
+def spec_of(lab, name, variables):
+    """Plan one of the lab's hosts from its stored files alone."""
+    store, machine = LockStore(lab / "controller", name), replace(host(os="debian12"), name=name)
+    entry = {"name": "pytorch", "packages": ["six"], "environment": variables}
+    requests = parse_stacks([entry], CATALOGUE, {"torch": "2.6.0", "python": "3.11"})
+    found = plan_host(machine, requests, ["pypi"], CATALOGUE, store, pytest.fail)
+    stack = found["stacks"]["pytorch"]
+    assert not [warning for warning in found["warnings"] if "is held" in warning]
+    holding.remember(store, "pytorch", stack)
+    lock, _ = Locker(store, check_mode=True).stack(stack)
+    return env_converge.Spec("pytorch", stack, lock, None, {})
+
+
+def test_a_host_that_was_not_upgraded_keeps_its_own_copy_of_the_lock(lab):
+    before = {path: path.read_text() for path in lab.glob("controller/**/*.json")}
+    specs = spec_of(lab, "a", {"HF_HOME": "/data/hf"}), spec_of(lab, "b", {"HF_TOKEN": "another-token"})
+    six = [row["version"] for spec in specs for row in spec.lock["wheels"] if row["name"] == "six"]
+    assert six == ["1.17.0", "1.16.0"]
+    assert {path: path.read_text() for path in lab.glob("controller/**/*.json")} == before
+
+
+def test_the_stored_lock_gives_the_generation_that_the_stored_rollback_left(lab):
+    spec, store = spec_of(lab, "a", {"HF_HOME": "/data/hf"}), Store(str(lab / "hosts/a"))
+    assert [env_converge.has_fingerprint(path, spec) for path in store.generations("pytorch")] == [True, False]
+    assert env_history.history(store, "pytorch")[0]["changes"] == ["six 1.16.0 -> 1.17.0"]
+    with pytest.raises(HostError, match="rolled back from this very plan"):
+        env_converge.converge(store, spec, Supply(), False)
+
+
+def test_the_stored_records_of_a_run_and_apexs_lock_open(lab):
+    store = Store(str(lab / "hosts/a"))
+    assert verification.record_of(store, "pytorch")["report"]["reason"] == "the host has no GPU"
+    recorded = json.loads((store.root / "verified/.settled.json").read_text())
+    wish = {**recorded, "names": ["pytorch"], "group": None, "published": []}
+    assert not settling.holds(store, wish, lab), "the files have other times, so the roles must look closely"
+    settling.record(store, wish, lab)
+    assert settling.holds(store, wish, lab)
+    assert json.loads((store.root / "verified/.settled.json").read_text()).keys() >= recorded.keys()
+    (path,) = lab.glob("controller/locks/apex-*.json")
+    lock, made = LockStore(lab / "controller", "a").ensure_lock(path, pytest.fail)
+    assert (path.stem, lock["commit"], made) == (f"apex-{digest(lock['request'])}", lock["request"]["commit"], False)
+
+
+@pytest.mark.parametrize("name", ["fatbin.py", "torch_probe.py"])
+def test_a_program_that_is_sent_as_text_imports_nothing_of_ours(name):
+    nodes = list(ast.walk(ast.parse((ROOT / "plugins/module_utils" / name).read_text())))
+    imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    imported += ["." if node.level else node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    assert {module.partition(".")[0] for module in imported} <= {*sys.stdlib_module_names, "torch"}
+
+
 def test_the_public_surface_only_grows():
-    pinned, present = set(surface.PINNED.read_text().splitlines()), set(surface.surface())
+    pinned = {line for line in surface.PINNED.read_text().splitlines() if not surface.needs_hosts(line)}
+    present = set(surface.surface())
     assert sorted(pinned - present) == [], "released playbooks and programs rely on these"
