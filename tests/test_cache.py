@@ -4,6 +4,7 @@ import time
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils import cache_marks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils import controller_folders
 from support import files
 
 MARK = ".made-by-gpufleet"
@@ -121,3 +122,11 @@ def test_the_cache_follows_xdg_unless_an_earlier_release_made_one(
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CACHE_HOME", variable.format(tmp_path))
     assert json.loads(run("cache", "--json")[1])["hosts"][0]["cache"]["path"] == str(tmp_path / expected)
+
+
+def test_the_locks_follow_xdg_unless_an_earlier_release_made_some(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg"))
+    assert controller_folders.default_locks() == tmp_path / "xdg/gpufleet"
+    files(tmp_path, {".local/state/gpufleet/locks/a.json": "{}"})
+    assert controller_folders.default_locks() == tmp_path / ".local/state/gpufleet"

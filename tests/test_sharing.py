@@ -13,7 +13,8 @@ from ansible_collections.gpufleet.stack.plugins.module_utils.activation import w
 from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import LOCK_COPY, Store, write_state
 from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
 from ansible_collections.gpufleet.stack.plugins.modules import env_publish
-from support import files
+from stand_ins import Fleet, web
+from support import files, serve
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files to any group, and be any user")
 GROUP = grp.getgrnam("staff")
@@ -124,6 +125,13 @@ def test_lmod_gives_a_token_only_to_those_it_is_shared_with(place, group, for_a_
     assert loaded(STRANGER, place / "m", "NOTE") == "for all|unset|"
 
 
+def test_a_token_leaves_the_module_file_that_an_earlier_release_wrote(place):
+    installed(place / "prefix", {"HF_TOKEN": "s3cret"})
+    files(place, {"m/gpufleet/e.lua": '-- Written by gpufleet.\npushenv("HF_TOKEN", "s3cret")\n'})
+    assert publish(place / "prefix", modulefiles=str(place / "m"))
+    assert "s3cret" not in (place / "m/gpufleet/e.lua").read_text()
+
+
 def test_a_module_file_has_no_more_readers_than_its_environment(place):
     installed(prefix := place / "prefix", {"LAB_THING": "s3cret"})
     readers = []
@@ -138,3 +146,10 @@ def test_an_empty_file_or_a_link_of_the_users_is_not_replaced(tmp_path, make):
     make(path := tmp_path / "e.lua")
     with pytest.raises(HostError, match="was not made by gpufleet"):
         publishing.place(path, "-- Written by gpufleet.\n", False)
+
+
+def test_a_wrong_group_is_refused_before_anything_is_built(tmp_path):
+    with serve(web(tmp_path / "web")) as url:
+        output = Fleet(tmp_path, url, "a", gpufleet_gpus=[], gpufleet_group="no-such-team").play(ok=False)
+    assert "there is no group 'no-such-team'" in output
+    assert not list(tmp_path.glob("hosts/a/generations/pytorch/[0-9]*"))

@@ -15,7 +15,6 @@ from pathlib import Path
 from ..module_utils import download
 from ..module_utils.system import HostError, held, read, write
 
-DEFAULT_CACHE = "~/.cache/gpufleet"
 DOWNLOADS = 6  # at a time
 
 
