@@ -1,4 +1,4 @@
-"""Find a Python that Ansible accepts on a host, or bring one. The host needs only a shell."""
+"""Make a host ready for Ansible: survey the account, and find a Python or bring one. The host needs only a shell."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ..module_utils import conda_prefix, trust
 from ..module_utils.access import SYSTEM_CA_BUNDLES
 from ..module_utils.env_store import DEFAULT_PREFIX, usable_prefix
 from ..module_utils.system import HostError, write
+from ..plugin_utils import login
 from ..plugin_utils.catalogue import MACHINES
 from ..plugin_utils.fleet_cache import Cache, Need
 from ._controller import Values
@@ -23,30 +24,49 @@ from ._delivery import DeliveringAction
 # Each release of ansible-core from 2.20 on is taken to drop one more; a Python that is too new does no harm.
 _OLDEST = max(8, int(__version__.split(".")[1]) - 11)
 _SCRATCH = "~/.ansible/tmp/gpufleet"
-_FIND = """echo "gpufleet-home $HOME"; echo "gpufleet-machine $(uname -m)"; echo "gpufleet-user $(id -u)"
+_PLAIN = r"/[\w./+@,=~-]+"
+# A power cut or a purge of old files can leave gpufleet's Python empty or partial. sh runs an empty file with success.
+_WORKS = """works() {
+    [ -f "$1/gpufleet-ready" ] || return
+    [ "$("$1/bin/python" -I -c 'import ctypes, json, ssl, tarfile, zipfile; print(1)' 2>/dev/null)" = 1 ]
+}
+has_files() {
+    [ -f "$1/gpufleet-ready" ] && [ -s "$1/bin/python" ] || return
+    for file in "$1"/lib/python3.*/ssl.py "$1"/lib/python3.*/json/__init__.py; do [ -s "$file" ] || return; done
+}
+"""
+# Root runs nothing from the prefix until it has checked who can write there.
+_FIND = """echo; echo "gpufleet-home $HOME"; echo "gpufleet-machine $(uname -m)"; echo "gpufleet-user $(id -u)"
 for name in {names}; do
     path=$(command -v "$name") || continue
     "$path" -c 'import sys; sys.exit(sys.version_info < (3, {oldest}))' && echo "gpufleet-found $path" && break
     echo gpufleet-old 1
 done
+if [ "$(id -u)" = 0 ]; then check=has_files; else check=works; fi
 for own in {own}; do
-    if [ -f "$own/python/gpufleet-ready" ]; then echo "gpufleet-own $own/python/bin/python"; break; fi
+    if $check "$own/python"; then echo "gpufleet-own $own/python/bin/python"; break; fi
 done"""
-_WAYS = """echo "gpufleet-sudoer ${{SUDO_UID-}}"; sed 's/^/gpufleet-trusted /' {trusted} 2>/dev/null
+_WAYS = """echo; echo "gpufleet-sudoer ${{SUDO_UID-}}"; sed 's/^/gpufleet-trusted /' {trusted} 2>/dev/null
 for path in {path} "$(readlink -m {path})"; do
     echo "gpufleet-target $path"
     while stat -c 'gpufleet-place %u %g %f %n' "$path" 2>/dev/null; [ "$path" != / ]; do path=$(dirname "$path"); done
 done"""
 _INSTALL = """set -e; umask go-w; cd {stage}; chmod u+x micromamba; mkdir -p {root}
 exec 9>>{root}/.python-lock; ! command -v flock >/dev/null || flock 9  # other hosts may share the folder
-[ ! -f {root}/python/gpufleet-ready ] || exit 0
-if [ -e {root}/python ] && [ ! -f {root}/.python-begun ]; then
+if works {root}/python; then exit 0; fi
+if [ -e {root}/python ] && [ ! -s {root}/.python-begun ] && [ ! -f {root}/python/gpufleet-ready ]; then
     echo "{root}/python was not made by gpufleet, and is left alone; move it"; exit 1
 fi
-: >{root}/.python-begun; rm -rf {root}/python
+made_for=$(cat {root}/python/gpufleet-ready 2>/dev/null || true)
+if [ -n "$made_for" ] && [ "$made_for" != "$(uname -m)" ]; then
+    echo "it is in use by $made_for hosts; give each kind of processor its own gpufleet_prefix"; exit 1
+fi
+flush() {{ sync -f {root} 2>/dev/null || sync; }}
+echo unfinished >{root}/.python-begun; flush; rm -rf {root}/python
 HOME=$PWD ./micromamba {create} --always-copy --root-prefix "$PWD/root" --prefix {root}/python --file list.txt
 for bundle in {bundles}; do [ ! -f "$bundle" ] || cat "$bundle" >>{root}/python/ssl/cacert.pem; done
-chmod -R go-w {root}/python; {root}/python/bin/python -c 'import ssl'; : >{root}/python/gpufleet-ready"""
+chmod -R go-w {root}/python; {root}/python/bin/python -c 'import ssl'; flush
+uname -m >{root}/python/gpufleet-ready; flush; rm {root}/.python-begun"""
 
 
 class ActionModule(DeliveringAction):
@@ -54,6 +74,7 @@ class ActionModule(DeliveringAction):
     OPTIONS: ClassVar[Values] = {
         "prefix": {"type": "str", "default": DEFAULT_PREFIX},
         "scratch": {"type": "bool", "default": False},
+        "find": {"type": "bool", "default": True},
         "conda_channel": {"type": "str"},
         "lock_dir": {"type": "path"},
         "cache_dir": {"type": "path"},
@@ -64,26 +85,68 @@ class ActionModule(DeliveringAction):
             self.cache = Cache(Path(options["cache_dir"]))
         if self.packing:
             self.pack_all(self._needs(self.probed()["machine"], options))
-            return {"interpreter": None}
+            return {"interpreter": None, "variables": {}}
         scratch = options["scratch"] or self._task.check_mode
-        folders = [options["prefix"], *[_SCRATCH] * scratch]
-        names = constants.config.get_config_value("INTERPRETER_PYTHON_FALLBACK", variables=variables)
-        own = " ".join('"$HOME"' + quote(path[1:]) if path.startswith("~/") else quote(path) for path in folders)
-        output = self._shell("look for Python", _FIND.format(names=join(names), oldest=_OLDEST, own=own))
+        folders = [options["prefix"], _SCRATCH] if scratch else [options["prefix"]]
+        search = self._search(folders) if options["find"] else ""
+        if self._connection.become:  # the survey is of the account that logs in
+            output = self._shell("check the account", login.SURVEY, become=False)
+            output += self._shell("look for Python", search) if search else ""
+        else:
+            output = self._shell("look for Python", login.SURVEY + search)
+        account = login.read_account(output)
+        needed = self._unless_set(login.connection_variables(account))
+        if not options["find"]:
+            return {"interpreter": None, "variables": needed}
+
         said = dict(re.findall(r"^gpufleet-(\w+) (.*?)\r?$", output, re.MULTILINE))
+        changed = False
         if "found" in said:  # Ansible would stop at the first that exists, so it is told when that one is too old
-            return {"interpreter": _plain(said["found"]) if "old" in said else None}
-        if "own" in said:
+            interpreter = _plain(said["found"]) if "old" in said else None
+            if self._connection.become and re.fullmatch(_PLAIN, said["found"]):
+                needed["ansible_python_interpreter"] = said["found"]  # saves the call that the survey took
+        elif "own" in said:
             self._require_trust(Path(said["own"]).parent, said)
-            return {"interpreter": _plain(said["own"])}
-        if said.get("machine") not in MACHINES:
-            raise HostError(
-                f"this host has no Python 3.{_OLDEST}, and gpufleet has none for its processor; install one"
-            )
-        root = usable_prefix(re.sub(r"^~(?=/|$)", lambda _: said["home"], folders[-1]))
-        self._require_trust(root, said)
-        self._install(root, self._needs(said["machine"], options))
-        return {"changed": not scratch, "interpreter": f"{root}/python/bin/python"}
+            interpreter = _plain(said["own"])
+        else:
+            if said.get("machine") not in MACHINES:
+                raise HostError(
+                    f"this host has no Python 3.{_OLDEST}, and gpufleet has none for its processor; install one"
+                )
+            root = usable_prefix(re.sub(r"^~(?=/|$)", lambda _: said["home"], folders[-1]))
+            self._require_trust(root, said)
+            self._prepare_transfers(account, needed)
+            self._install(root, self._needs(said["machine"], options))
+            changed, interpreter = not scratch, f"{root}/python/bin/python"
+        if interpreter:
+            needed["ansible_python_interpreter"] = interpreter
+        return {"changed": changed, "interpreter": interpreter, "variables": needed}
+
+    def _search(self, folders: list[str]) -> str:
+        names = constants.config.get_config_value("INTERPRETER_PYTHON_FALLBACK", variables=self.variables)
+        own = " ".join('"$HOME"' + quote(path[1:]) if path.startswith("~/") else quote(path) for path in folders)
+        return _WORKS + _FIND.format(names=join(names), oldest=_OLDEST, own=own)
+
+    def _unless_set(self, needed: dict[str, str]) -> dict[str, str]:
+        """Drop the variables for which the user has made a choice, in the inventory or in ansible.cfg."""
+        chosen = {"ansible_gpufleet_tmpdir"} & set(self.variables)
+        if self._play_context.shell not in (None, "sh"):
+            chosen.add("ansible_shell_type")
+        if self._connection.transport != "ssh" or self._connection.get_option("ssh_transfer_method") != "smart":
+            chosen.add("ansible_ssh_transfer_method")
+        if self.get_shell_option("remote_tmp") != login.DEFAULT_REMOTE_TMP:
+            chosen.add("ansible_remote_tmp")
+        return {name: value for name, value in needed.items() if name not in chosen}
+
+    def _prepare_transfers(self, account: login.Account, needed: dict[str, str]) -> None:
+        """Apply to this task what the role sets for the later ones."""
+        shell = self._connection._shell
+        if "ansible_remote_tmp" in needed:
+            shell.set_option("remote_tmp", needed["ansible_remote_tmp"])
+        elif account.prints and self.get_shell_option("remote_tmp") == login.DEFAULT_REMOTE_TMP:
+            shell.set_option("remote_tmp", account.home.path)  # the text would run into the answer to `echo ~`
+        if "ansible_ssh_transfer_method" in needed:
+            self._connection.set_option("ssh_transfer_method", needed["ansible_ssh_transfer_method"])
 
     def _require_trust(self, path: Path, said: dict[str, str]) -> None:
         """What `trust.require` does, before there is a Python to do it."""
@@ -113,10 +176,12 @@ class ActionModule(DeliveringAction):
                 self._transfer_file(str(path), f"{stage}/{path.name}")
         self._fixup_perms2([stage, *(f"{stage}/{path.name}" for path in files)])
         words = {"stage": quote(stage), "create": join(conda_prefix.CREATE), "bundles": join(SYSTEM_CA_BUNDLES)}
-        self._shell(f"install Python in {root}", _INSTALL.format(root=root, **words))
+        self._shell(f"install Python in {root}", _WORKS + _INSTALL.format(root=root, **words))
 
-    def _shell(self, what: str, script: str) -> str:
-        result = self._low_level_execute_command(script)
+    def _shell(self, what: str, script: str, become: bool = True) -> str:
+        # Ansible asks for a terminal where a command may need sudo, and a terminal mixes the two output streams.
+        sudoable = become and bool(self._connection.become)
+        result = self._low_level_execute_command(login.one_line(script), sudoable=sudoable)
         if result["rc"] != 0:
             raise HostError(f"cannot {what}: {(result['stdout'] + result['stderr']).strip()[-1500:]}")
         return str(result["stdout"])
@@ -124,6 +189,6 @@ class ActionModule(DeliveringAction):
 
 def _plain(path: str) -> str:
     """Ansible puts the interpreter into a shell command unquoted."""
-    if not re.fullmatch(r"/[\w./+@,=~-]+", path):
+    if not re.fullmatch(_PLAIN, path):
         raise HostError(f"the host's Python has an unusual path, {path!r}; set ansible_python_interpreter")
     return path

@@ -17,6 +17,8 @@ from ..module_utils.system import held, read, redact, run, write
 from .catalogue import Catalogue
 from .errors import InputError, LockError
 
+_ZIP_START = b"PK\x03\x04"
+
 
 def target(stack: Mapping[str, Any], catalogue: Catalogue) -> dict[str, Any]:
     """All of an environment that a compiled extension depends on."""
@@ -79,6 +81,10 @@ def cached(folder: Path) -> tuple[Path, str] | None:
 
 
 def keep(wheel: Path, sha256: str) -> None:
+    if sha256_of(wheel) != sha256:
+        # Without sftp a file is fetched through the login shell, behind whatever its start-up file prints.
+        _, start, rest = wheel.read_bytes().partition(_ZIP_START)
+        wheel.write_bytes(start + rest)
     if sha256_of(wheel) != sha256:
         raise LockError(f"{wheel} was damaged on its way from the host; run again")
     write(wheel.with_name("sha256"), sha256 + "\n")

@@ -4,18 +4,20 @@
     prefix: "{{ gpufleet_prefix | default(omit) }}"
     scratch: "{{ host_python_scratch }}"
     lock_dir: "{{ gpufleet_lock_dir | default(omit) }}"
+    find: >-
+      {{ lookup('ansible.builtin.config', 'INTERPRETER_PYTHON') is match('auto')
+         and ansible_python_interpreter | default('auto') is match('auto') }}
   register: __host_python_found
-  when:
-    - __host_python_settled is not defined
-    - lookup('ansible.builtin.config', 'INTERPRETER_PYTHON') is match('auto')
-    - ansible_python_interpreter | default('auto') is match('auto')
+  when: __host_python_settled is not defined
 
-- name: Use it  # noqa: var-naming[no-role-prefix]
+- name: Set what Ansible needs to work on this host  # noqa: var-naming
   ansible.builtin.set_fact:
-    ansible_python_interpreter: "{{ __host_python_found.interpreter }}"
-  when: __host_python_found.interpreter | default(none) is not none
+    "{{ __host_python_variable.key }}": "{{ __host_python_variable.value }}"
+  loop: "{{ __host_python_found.variables | default({}) | dict2items }}"
+  loop_control:
+    loop_var: __host_python_variable
 
-- name: Note that the host has one
+- name: Note that the host is ready
   ansible.builtin.set_fact:
     __host_python_settled: true
   when: __host_python_found is not skipped
