@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from . import accelerators, driver_state, pci, smi_parsers
+from . import accelerators, driver_state, driver_upkeep, pci, smi_parsers
 from .probe_model import Gpu, Reading
 from .system import read, run
 
@@ -35,7 +35,7 @@ def probe(timeout: float, root: Path = Path("/")) -> dict[str, Any]:
         "version": reading.driver or module_version(module),
         "kernel_module": ("open" if "Open Kernel Module" in module else "proprietary") if module else None,
         "message": reading.message,
-        "installed": _installed(root),
+        "installed": _installed(root, timeout),
     }
     gpus = _merge(reading.gpus, on_bus)
     return {
@@ -47,9 +47,13 @@ def probe(timeout: float, root: Path = Path("/")) -> dict[str, Any]:
     }
 
 
-def _installed(root: Path) -> dict[str, Any] | None:
+def _installed(root: Path, timeout: float) -> dict[str, Any] | None:
+    """Describe the driver that gpufleet installed, with what it has come to need since."""
     record = driver_state.read_record(root)
-    return record and {key: record[key] for key in ("source", "branch", "kernel_module", "version", "reboot_pending")}
+    if not record:
+        return None
+    known = {key: record[key] for key in ("source", "branch", "kernel_module", "version", "reboot_pending")}
+    return {**known, **driver_upkeep.upkeep(record, timeout, root)}
 
 
 def module_version(text: str) -> str | None:

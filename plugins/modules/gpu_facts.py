@@ -74,7 +74,8 @@ ansible_facts:
             message: {description: "What went wrong, unless the state is C(ok).", type: str}
             installed:
               description: C(source), C(branch), C(kernel_module), C(version) and C(reboot_pending), if gpufleet
-                installed it.
+                installed it. Where they apply, also C(kernels_without_module) (of the running and the newest kernel),
+                C(failed_services), and C(newer_version) (of its branch, in the host's package lists).
               type: dict
         acs: {description: Whether a bridge above a GPU redirects peer traffic. Null if only root can tell., type: bool}
         iommu: {description: "C(off), C(passthrough) or C(translated), for the GPUs.", type: str}
