@@ -70,7 +70,7 @@ def plan_driver(host: Host, facts: Facts, wish: Wish, catalogue: Catalogue) -> d
     if wish.change or unfinished or facts["driver"]["state"] == "absent":
         plan |= _install(host, facts, wish, catalogue)
     elif newer and wish.update:
-        same = replace(wish, source="auto", branch=None, kernel_module=ours["kernel_module"], runfile=None)
+        same = replace(wish, runfile=None, **{key: ours[key] for key in ("source", "branch", "kernel_module")})
         plan |= _install(host, facts, same, catalogue)
     else:
         plan |= _repair(host, facts, wish) or _keep(facts)
@@ -82,6 +82,12 @@ def plan_driver(host: Host, facts: Facts, wish: Wish, catalogue: Catalogue) -> d
             plan |= {"warnings": [notice]}
             if plan["action"] == "keep" and facts["driver"]["state"] == "ok":
                 plan["reason"] = f"driver {facts['driver']['version']} works; set nvidia_driver_update for {newer}"
+    if plan["action"] == "keep" and wish.peermem and facts.get("peermem") is False:
+        notice = (
+            "nvidia-peermem is not loaded, and nvidia_driver_peermem acts only when a driver is installed; "
+            "also set nvidia_driver_change, or add the module to /etc/modules-load.d yourself"
+        )
+        plan["warnings"] = [*plan.get("warnings", ()), notice]
     return plan
 
 
