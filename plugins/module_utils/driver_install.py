@@ -45,7 +45,7 @@ _INSTALLS_WITHOUT_LOADING = 550  # the first branch whose runfile has --skip-mod
 
 class Installer:
     def __init__(self, plan: Mapping[str, Any], kernel: str | None, root: Path = Path("/")) -> None:
-        self.plan, self.root = plan, root
+        self.plan, self.root = driver_selection.follow_record(plan, driver_state.read_record(root)), root
         self.manager = for_system(plan["system"], root)
         self.kernel = kernel or platform.release()
 
@@ -103,6 +103,7 @@ class Installer:
             runfile = obtain(self.plan["runfile"], self.root / SYSTEM_CACHE)
         elif fresh:
             self._check_packages()
+            fresh = not self._is_installed()  # the archive's branch may be the one that is there
         repositories.need_dkms(self.manager)
         driver_build.install_tools(self.manager, self._kernels())
         if self._waits_for_nouveau():
@@ -259,6 +260,7 @@ class Installer:
         if self._old_packages():
             driver_state.write_record(self.root, self.plan, None, reboot=False)
             self._remove_packages()
+            self.plan = driver_selection.follow_archive(self.manager, self.plan)  # the old packages may have hidden it
         packages = driver_selection.select_packages(self.manager, self.plan)
         self._install_of_branch(packages)
 

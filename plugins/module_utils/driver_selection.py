@@ -29,10 +29,27 @@ def follow_archive(manager: Manager, plan: Plan) -> Plan:
     except UnresolvableError:  # an old driver may be in the way; the transaction itself is checked without it
         _require_offered(manager, plan, plan["packages"])
         return plan
+    # What is installed at the archive's version is missing from a preview.
+    current = {name: version for name, version in manager.installed().items() if name in plan["packages"]}
+    kept = {name: version for name, version in current.items() if version in manager.versions(name)}
+    preview = Preview({**kept, **preview.added}, preview.removed)
     branch = max((branch_of(version) or 0 for version in branch_packages(preview.added).values()), default=0)
     if not plan["branch"] < branch <= plan.get("last_branch", 0):
         require_branch(plan, preview)
         return plan
+    return _moved_to(plan, branch)
+
+
+def follow_record(plan: Plan, record: Mapping[str, Any] | None) -> Plan:
+    """Return the plan for the branch that an earlier step of this run took from the archive."""
+    if not record or record["source"] != plan.get("source"):
+        return plan
+    if plan["branch"] < record["branch"] <= plan.get("last_branch", 0):
+        return _moved_to(plan, record["branch"])
+    return plan
+
+
+def _moved_to(plan: Plan, branch: int) -> Plan:
     renamed = {
         key: [name.replace(str(plan["branch"]), str(branch)) for name in plan[key]]
         for key in ("packages", "fabric_manager", "imex")
