@@ -3,7 +3,8 @@ import sys
 
 import pytest
 import yaml
-from support import REPLAY, files
+from package_host import KEY, Machine
+from support import REPLAY, files, serve
 
 from gpufleet.cli import main
 
@@ -40,3 +41,12 @@ def lab(tmp_path, monkeypatch):
             "gpufleet_prefix": str(tmp_path / "prefix"),
         }
         yield files(tmp_path, {"lab.yml": yaml.safe_dump({"all": {"hosts": hosts, "vars": shared}})}) / "lab.yml"
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """A host with stand-ins for its package managers, and no other program on PATH."""
+    with serve(files(tmp_path / "web", {"key.pub": KEY})) as url:
+        made = Machine(tmp_path, url)
+        monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+        yield made

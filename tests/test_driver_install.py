@@ -1,86 +1,24 @@
 """The commands for systems with no test host. Every program is a stand-in, and the root is a scratch folder."""
 
-import shutil
 from contextlib import nullcontext
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils import repositories, swap, toolkit_packages
 from ansible_collections.gpufleet.stack.plugins.module_utils.driver_guards import refusals
-from ansible_collections.gpufleet.stack.plugins.module_utils.driver_install import Installer, driver_packages
+from ansible_collections.gpufleet.stack.plugins.module_utils.driver_install import driver_packages
 from ansible_collections.gpufleet.stack.plugins.module_utils.package_managers import for_system
 from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
 from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.driver_plan import Wish, plan_driver
-from support import CATALOGUE, facts, files, host, program, serve
-
-KEY = """-----BEGIN PGP PUBLIC KEY BLOCK-----
-
-mDMEay5DlhYJKwYBBAHaRw8BAQdAwUoeJDuDG4yJT9ilC2b9Nn0Lqi0hNwioXQy2
-2bajkJi0F3Rlc3QgPHRlc3RAZXhhbXBsZS5vcmc+iJAEExYIADgWIQRa7HDRv3qB
-8+6eo0cBDcp6Taw3zwUCay5DlgIbAwULCQgHAgYVCgkICwIEFgIDAQIeAQIXgAAK
-CRABDcp6Taw3z26TAQDQqOWzCLOC3zbWRlRJqByslXhCYO+W9/sgirls2Ij1zQD/
-Tn/Z6YYiHmIpicoy+mdwGno/20i3eixAKI02nqdg7Qo=
-=V0C+
------END PGP PUBLIC KEY BLOCK-----
-"""
-FINGERPRINT = "5AEC70D1BF7A81F3EE9EA347010DCA7A4DAC37CF"
-KERNEL = "5.14.0-1"
-TOOLS = [
-    "apt-get",
-    "apt-cache",
-    "apt-mark",
-    "dpkg-query",
-    "dnf",
-    "yum",
-    "rpm",
-    "dkms",
-    "systemctl",
-    "dracut",
-    "mokutil",
-]
-
-
-class Machine:
-    def __init__(self, root, url):
-        self.root, self.url = root, url
-        for tool in TOOLS:
-            self.answer(tool)
-        (root / "bin/sh").symlink_to(shutil.which("sh"))
-        files(root, {f"lib/modules/{KERNEL}/extra/nvidia.ko.xz": "", "calls": ""})
-
-    def answer(self, tool, body=""):
-        program(self.root, f"bin/{tool}", f'echo "{tool} $*" >>{self.root}/calls\n{body}')
-
-    def installer(self, gpu, os, builds, probed=None, **wish):
-        plan = plan_driver(host(gpu, os=os), probed or facts(), Wish(**wish), CATALOGUE)
-        if plan["system"]["repository"]:
-            plan["system"]["repository"].update(url=self.url, key="key.pub", fingerprint=FINGERPRINT)
-        licence = "Dual MIT/GPL" if plan["kernel_module"] == "open" else "NVIDIA"
-        self.answer("modinfo", f"echo 'version: {builds}'; echo 'license: {licence}'" if builds else "")
-        return Installer(plan, KERNEL, self.root)
-
-    def ran(self, *expected):
-        """Whether commands that end so ran, in this order."""
-        calls = iter((self.root / "calls").read_text().splitlines())
-        return all(any(call.endswith(ending) for call in calls) for ending in expected)
-
-
-@pytest.fixture
-def machine(tmp_path, monkeypatch):
-    with serve(files(tmp_path / "web", {"key.pub": KEY})) as url:
-        made = Machine(tmp_path, url)
-        monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-        yield made
+from package_host import FINGERPRINT, KERNEL, KEY
+from support import facts, files
 
 
 def test_rocky_with_nvswitches(machine):
     managers = (f"nvidia-fabricmanager.x86_64 {version}-1 x" for version in ("580.95.05", "580.105.08"))
     listing = "\n".join(["epel-release.noarch 9-7 x", *managers])
     machine.answer("rpm", f"read last <{machine.root}/web/done 2>&- && echo 'nvidia-driver 580.95.05-1.el9'; :")
-    machine.answer(
-        "dnf",
-        f"case \"$*\" in *showdup*) echo '{listing}';; *' -y install nvidia-open') echo >{machine.root}/web/done;; esac",
-    )
+    installs = f"*' -y install nvidia-open') echo >{machine.root}/web/done;;"
+    machine.answer("dnf", f"case \"$*\" in *showdup*) echo '{listing}';; {installs} esac")
     installer = machine.installer("H100", "rocky9", "580.95.05", facts(nvswitches=4))
     installer.install()
     assert machine.ran(
@@ -252,3 +190,69 @@ def test_swap_is_removed_after_use_and_after_a_failure(machine):
     with pytest.raises(HostError, match="turn the swap file on"):
         swap.add(path, 1)
     assert not path.exists()
+
+
+def test_an_old_runfile_waits_for_a_reboot_while_nouveau_has_the_card(machine):
+    runfile = "NVIDIA-Linux-x86_64-470.256.02.run"
+    machine.answer(runfile, "exit 1")
+    files(machine.root, {"proc/modules": "nouveau 2433024 0 - Live\n", "proc/sys/kernel/random/boot_id": "first"})
+    installer = machine.installer("K80", "debian12", None, kernel=None, runfile=str(machine.root / "bin" / runfile))
+    installer.install()
+    assert "blacklist nouveau" in (machine.root / "etc/modprobe.d/gpufleet-nouveau.conf").read_text()
+    assert (machine.calls(runfile), installer.reboot_required(), installer.pending()) == ([], True, [])
+    files(machine.root, {"proc/modules": "", "proc/sys/kernel/random/boot_id": "second"})
+    assert installer.pending() == ["install driver 470 (proprietary) from runfile"]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "wish", "module", "package"),
+    [
+        ("B200,B200", {}, "ib_umad", "infiniband-diags"),
+        ("H100", {"source": "nvidia", "peermem": True, "imex": True}, "nvidia-peermem", "nvidia-imex=580.95.05-1"),
+    ],
+)
+def test_modules_for_the_fabric_are_loaded_now_and_at_boot(machine, gpus, wish, module, package):
+    machine.offers_debs("nvidia-fabricmanager 580.95.05-1", "nvidia-imex 580.105.08-1", "nvidia-imex 580.95.05-1")
+    machine.runs_driver("580.95.05", "open")
+    machine.installer(gpus, "ubuntu24.04", "580.95.05", **wish).install()
+    assert package in machine.changed("install")
+    assert machine.ran(f"modprobe {module}", "systemctl start nvidia-persistenced")
+    assert module in (machine.root / "etc/modules-load.d/gpufleet-nvidia.conf").read_text().splitlines()
+
+
+def test_a_failed_build_is_reported_by_its_cause(machine):
+    log = "/var/lib/dkms/nvidia/535.309.01/build/make.log"
+    files(machine.root, {log[1:]: "nv.c:12:3: error: implicit declaration of function 'follow_pfn'\n"})
+    said = f"Error! Bad return status for module build on kernel: 6.12.1\nConsult {log} for more information.\n"
+    said += "nvidia-persistenced[812]: Failed to query NVIDIA devices.\n" * 30
+    machine.replies("apt-get", {"*--simulate*": "", "*linux-headers*": (said, 100)})  # new headers start a build
+    with pytest.raises(HostError, match=r"(?s)/var/log/apt/term\.log.*Error! Bad return status.*follow_pfn") as failure:
+        machine.installer("P40", "debian12", None).install()
+    assert "no longer published" not in str(failure.value)
+
+
+def test_headers_that_are_gone_are_named_as_the_cause(machine):
+    machine.replies("apt-get", {"*linux-headers*": (f"E: Unable to locate package linux-headers-{KERNEL}", 100)})
+    with pytest.raises(HostError, match=r"(?s)Unable to locate.*no longer published"):
+        machine.installer("P40", "debian12", None).install()
+
+
+@pytest.mark.parametrize(
+    ("system", "key"), [("ubuntu", "/var/lib/shim-signed/mok/MOK.der"), ("debian", "/var/lib/dkms/mok.pub")]
+)
+def test_secure_boot_names_the_key_that_dkms_signs_with(machine, system, key):
+    variable = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+    files(machine.root, {variable: b"\x06\0\0\0\x01", "etc/os-release": f"ID={system}\n"})
+    (reason,) = refusals(machine.root, "distribution", [], False)
+    assert f"mokutil --import {key}" in reason
+
+
+@pytest.mark.parametrize(
+    ("mark", "source", "refused"), [(b"VF", "distribution", True), (b"VF", "runfile", False), (b"P2P", "nvidia", False)]
+)
+def test_a_vgpu_takes_only_its_guest_driver(machine, mark, source, refused):
+    config = bytearray(256)
+    config[0x34], config[0x60:0x62] = 0x60, b"\x01\xd0"  # power management, and then the vendor's capability
+    config[0xD0 : 0xD3 + len(mark)] = b"\x09\x00\x1b" + mark
+    files(machine.root / "sys/bus/pci/devices/0000:00:05.0", {"vendor": "0x10de\n", "config": bytes(config)})
+    assert any("vGPU" in reason for reason in refusals(machine.root, source, [], False)) == refused

@@ -144,3 +144,9 @@ def test_the_stacks_suit_the_driver_to_come(tmp_path):
     requests, driver = parse_stacks("verl", CATALOGUE), planned("A100")
     plan = plan_host(host("A100", os="debian12"), requests, ["pypi"], CATALOGUE, LockStore(tmp_path), bool, driver)
     assert (driver["branch"], plan["driver"], plan["stacks"]["verl"]["pins"]["cuda"]) == (535, None, "12.8")
+
+
+def test_a_system_without_packages_is_named_as_the_cause():
+    (conflict,) = planned("P40", "pop22.04")["conflicts"]
+    assert "gpufleet cannot install packages on pop22" in conflict["message"]
+    assert "nvidia_driver_state: ignore" in conflict["way_out"]
