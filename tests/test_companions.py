@@ -12,9 +12,9 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.needs import Needs
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.network import Network
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from support import CATALOGUE, files, host
+from support import CATALOGUE, files, host, plan
 from test_locking import install
-from torch_index import MACHINE, request_for, rows, sha256, sources_in
+from torch_index import MACHINE, PYTHON, request_for, rows, sha256, sources_in
 
 P40, A100, H100 = host("P40", driver="535"), host("A100", driver="550"), host("H100", driver="595")
 GB200 = host("GB200", driver="580", machine="aarch64")
@@ -74,6 +74,24 @@ def test_no_companion_is_added_that_nothing_needs(sources, packages):
 def test_with_pypi_alone_torchaudio_is_the_release_for_the_planned_torch(sources, package):
     lock = sources.lock(request_for(A100, [package], sources=["pypi"]))
     assert (rows(lock)["torch"], rows(lock)["torchaudio"]) == (("2.10.0", "pypi"), ("2.10.0", "pypi"))
+
+
+def test_a_constraints_file_limits_what_another_package_brings(sources, tmp_path):
+    for version in ("10.0", "11.0"):
+        sources.on_pypi("pillow", version)
+    sources.on_pypi("imaging", "1.0", "pillow", "torchvision")
+    files(tmp_path, {"r.txt": "imaging\n-c frozen.txt\n", "frozen.txt": "Pillow<11\ntimm<2\ntorchvision==0.21.0+cu124"})
+    entry = {"name": "pytorch", "requirements": str(tmp_path / "r.txt")}
+    stack = plan(P40, entry, ("pypi", "pytorch"), python=PYTHON, torch="2.6.0")["stacks"]["pytorch"]
+    locked = rows(sources.lock(stack["install"]["lock_request"]))
+    assert (locked["pillow"][0], locked["torchvision"][0]) == ("10.0", "0.21.0+cu118")
+    assert "timm" not in locked
+
+
+@pytest.mark.parametrize("pins", [{"torch": "2.7.1", "variant": "cu118"}, {"torch": "2.6.0", "variant": "cu126"}])
+def test_an_index_that_lacks_the_planned_build_is_named_with_the_way_out(sources, pins):
+    with pytest.raises(LockError, match=rf"whl/{pins['variant']} lacks torch {pins['torch']}.*gpufleet_sources"):
+        sources.lock(request_for(P40, **pins))
 
 
 def test_a_package_that_needs_the_companion_of_another_torch_is_refused(sources):

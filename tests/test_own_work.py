@@ -170,6 +170,13 @@ def test_comments_and_quotes_lose_no_requirement(tmp_path, text):
     assert request.packages == ["timm", "wandb"]
 
 
+def test_a_requirements_file_at_a_url_is_refused_without_its_login(tmp_path):
+    files(tmp_path, {"r.txt": "-c https://me:s3cret@example.org/constraints.txt\n"})
+    with pytest.raises(InputError, match="it names a URL") as caught:
+        parse_stacks([{"name": "pytorch", "requirements": "r.txt"}], CATALOGUE, folder=tmp_path)
+    assert "s3cret" not in str(caught.value)
+
+
 def test_a_constraint_limits_a_package_and_does_not_install_it(tmp_path):
     files(tmp_path, {"r.txt": "-c c.txt\ntimm\n", "c.txt": "Pillow<11\ntorch<2.3\napex<1\n"})
     (request,) = parse_stacks([{"name": "pytorch", "requirements": "r.txt"}], CATALOGUE, folder=tmp_path)

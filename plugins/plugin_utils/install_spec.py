@@ -24,8 +24,7 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> d
     recipe, build, request = chosen.recipe, chosen.build, problem.request
     package = problem.catalogue.stacks[request.name].package
     planned = planned_versions(chosen, problem)
-    # A local version such as +cu118 is the plan's to choose.
-    own = [re.sub(r"\+\w+", "", item) for item in request.packages if requirement(item).name != "torch"]
+    own = [_without_variant(item) for item in request.packages if requirement(item).name != "torch"]
     wanted = [*recipe.requirements, *own]
     if chosen.npu:
         wanted += [f"torch-npu=={chosen.npu.torch_npu}", *chosen.npu.requirements]
@@ -41,7 +40,7 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> d
     conda = [f"python={chosen.python}", "uv>=0.11" if chosen.npu else "uv>=0.12"]
     if recipe.compiles or (request.git and recipe.git_compiles):
         conda.append(f"gxx={pins['gcc']}")
-    return {
+    asked: dict[str, Any] = {
         "machine": build.machine,
         "glibc": max(_COMMON_GLIBC if has_common_glibc(problem.host) else build.glibc, recipe.glibc, key=number),
         "python": chosen.python,
@@ -53,6 +52,14 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, Any]) -> d
         "as_of": None if request.as_of == "none" else request.as_of or recipe.as_of,
         "git": {"package": package, "url": request.git, "commit": request.commit} if request.git else None,
     }
+    if request.constraints:  # an empty key would rename every stored lock
+        asked["constraints"] = [_without_variant(item) for item in request.constraints]
+    return asked
+
+
+def _without_variant(item: str) -> str:
+    """Drop a local version such as +cu118, which is the plan's to choose."""
+    return re.sub(r"\+\w+", "", item)
 
 
 def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:

@@ -88,6 +88,8 @@ def _read(path: Path, parents: tuple[Path, ...], is_constraint: bool) -> Iterato
         raise InputError(f"{path} includes itself through -r or -c; remove that line")
     for line in _lines(path):
         if included := _INCLUDE.fullmatch(line):
+            if "://" in included["file"]:
+                raise _refusal(line, str(path), "it names a URL; save that file beside this one, and name it there")
             file = path.parent / re.sub(r"""^(["'])(.*)\1$""", r"\2", included["file"])
             yield from _read(file, (*parents, path.resolve()), included["option"] in ("-c", "--constraint"))
         else:

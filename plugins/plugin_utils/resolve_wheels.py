@@ -118,8 +118,22 @@ class _Resolver:
             options.append(f"--exclude-newer={request['as_of']}T00:00:00Z")
             options += [f"--exclude-newer-package={name}=false" for name in sorted({*exact, *_UNDATED, *from_pytorch})]
         index = f"{self.pytorch_index.rstrip('/')}/{request['torch_variant']}"
-        project = _project(requirements, request.get("constraints", ()), from_pytorch, index)
-        return _uv(request, project, options, self.pypi_index)
+        try:
+            return _uv(request, _project(requirements, from_pytorch, index), options, self.pypi_index)
+        except _NoSolutionError as error:
+            if self.build and "torch" in from_pytorch and _says_missing(error, self.build):
+                raise LockError(
+                    f"{redact(index)} lacks {self.build} for Python {request['python']} on "
+                    f"{request['machine']}; a mirror may lag behind. Pin an older torch, name another mirror in "
+                    "gpufleet_pytorch_index, or set gpufleet_sources: [pypi]"
+                ) from None
+            raise
+
+
+def _says_missing(error: LockError, build: Build) -> bool:
+    """Tell whether uv found no such torch at all, as opposed to a conflict with it."""
+    said = " ".join(str(error).split())
+    return f"there is no version of torch=={build.version} " in said or "Because torch was not found" in said
 
 
 def locate(rows: Sequence[Mapping[str, Any]], request: Mapping[str, Any], index: str) -> dict[str, str]:
@@ -146,6 +160,9 @@ def _uv(request: Mapping[str, Any], project: str, options: list[str], pypi_index
         environment["UV_DEFAULT_INDEX"] = pypi_index  # it may hold a login, which an argument would show to all users
     with tempfile.TemporaryDirectory(prefix="gpufleet-lock-") as folder:
         Path(folder, "pyproject.toml").write_text(project, encoding="utf-8")
+        if constraints := request.get("constraints"):  # with its settings off, uv ignores those of a pyproject.toml
+            Path(folder, "constraints.txt").write_text("\n".join(constraints), encoding="utf-8")
+            command.append("--constraints=constraints.txt")
         result = run(command, env=environment, cwd=folder)
         if result.code != 0:
             kind = _NoSolutionError if result.code == _NO_SOLUTION else LockError
@@ -173,15 +190,9 @@ def _environment() -> dict[str, str]:
     return {**environment, "GIT_TERMINAL_PROMPT": "0", "NO_COLOR": "1"}
 
 
-def _project(
-    requirements: list[str],
-    constraints: Sequence[str] = (),
-    from_pytorch: Collection[str] = (),
-    pytorch_index: str = "",
-) -> str:
+def _project(requirements: list[str], from_pytorch: Collection[str] = (), pytorch_index: str = "") -> str:
     """Write the pyproject.toml. PyTorch's index also holds stale copies of common packages, so it serves only some."""
     lines = ["[project]", 'name = "gpufleet-lock"', 'version = "0"', f"dependencies = {json.dumps(requirements)}"]
-    lines += ["[tool.uv]", f"constraint-dependencies = {json.dumps(list(constraints))}"]
     lines.append("[tool.uv.workspace]")  # or uv looks for one in the folders above, and takes its sources
     if from_pytorch:
         url = json.dumps(pytorch_index)
