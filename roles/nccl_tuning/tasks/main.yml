@@ -24,6 +24,11 @@
   become: true
   when: nccl_tuning_system | bool
   block:
+    - name: Look for /etc/nccl.conf, whose mode is its owner's choice
+      ansible.builtin.stat:
+        path: /etc/nccl.conf
+      register: __nccl_tuning_system_file
+
     - name: Write /etc/nccl.conf, below your own lines, since NCCL takes the first value
       ansible.builtin.blockinfile:
         path: /etc/nccl.conf
@@ -31,7 +36,8 @@
         marker: "# {mark} gpufleet"
         state: "{{ nccl_tuning_state }}"
         create: true
-        mode: "0644"
+        mode: "{{ omit if __nccl_tuning_system_file.stat.exists else '0644' }}"
+      when: nccl_tuning_state == 'present' or __nccl_tuning_system_file.stat.exists
 
     - name: Lift the limit on locked memory, for RDMA
       ansible.builtin.copy:
