@@ -75,6 +75,6 @@
         argv: [ssh, -F, "{{ work_dir }}/ssh_config", "{{ inventory_hostname }}", "true"]
       register: reached
       until: reached is succeeded
-      retries: 20
+      retries: "{{ ssh_attempts | default(20) }}"
       delay: 1
       changed_when: false
