@@ -1,13 +1,15 @@
 """A token among a stack's variables, or the installers', is shown nowhere."""
 
 import json
+import os
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils.secret_variables import is_secret
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import exporting, plan_text
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
-from support import ROOT, files, host, plan
+from stand_ins import Fleet, web
+from support import ROOT, files, host, plan, serve
 
 VARIABLES = {"HF_TOKEN": "s3cret-token", "LAB_THING": "s3cret-thing"}
 STACK = {"name": "pytorch", "environment": VARIABLES}
@@ -62,3 +64,36 @@ def test_a_report_of_a_saved_run_hides_them_even_in_a_checks_output(run, tmp_pat
     code, output, _ = run("report", "--from=run.json", "--format", kind, "-o", "-")
     assert (code, "s3cret" in output, "401 for ****" in output) == (0, False, True)
     assert kind == "csv" or "HF_TOKEN" in output
+
+
+# Run by the stand-in for micromamba: note the command lines of the processes above it, and what it was given.
+SPY = """pid=$$
+while [ $pid != {stop} ]; do
+    tr '\\0' ' ' </proc/$pid/cmdline; pid=$(sed -n 's/^PPid:\\s*//p' /proc/$pid/status)
+done >{folder}/processes
+echo "$MY_TOKEN" >{folder}/given"""
+
+
+def test_a_run_shows_no_token_in_its_output_in_the_process_list_or_in_a_file_that_others_can_read(tmp_path):
+    installers = {"MY_TOKEN": "s3cret-installer", "BEFORE_CONDA": SPY.format(stop=os.getpid(), folder=tmp_path)}
+    with serve(web(tmp_path / "web")) as url:
+        fleet = Fleet(
+            tmp_path,
+            url.replace("//", "//admin:s3cret-login@"),
+            "a",
+            gpufleet_gpus=[],
+            gpufleet_stacks=[{"name": "pytorch", "environment": {"HF_TOKEN": "s3cret-token"}}],
+            gpufleet_install_environment=installers,
+            gpufleet_modulefiles=str(tmp_path / "hosts/modules"),
+            gpufleet_delivery="direct",
+        )
+        output = fleet.run("ansible-playbook", "site.yml", "-vvv", "--diff")  # with what hosts log
+        output += fleet.run("gpufleet", "status", "--json")
+    assert (tmp_path / "given").read_text() == "s3cret-installer\n"
+    assert fleet.python("a", "import os; print(os.environ['HF_TOKEN'])") == "s3cret-token"
+    processes = (tmp_path / "processes").read_text()
+    assert ("ansible-playbook" in processes, "s3cret" in processes) == (True, False)
+    assert [line[:200] for line in output.splitlines() if "s3cret" in line] == []
+    written = [path for top in ("hosts", ".gpufleet") for path in (tmp_path / top).rglob("*") if not path.is_symlink()]
+    readable = [path for path in written if path.is_file() and path.stat().st_mode & 0o044]
+    assert [path for path in readable if b"s3cret" in path.read_bytes()] == []

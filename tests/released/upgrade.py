@@ -56,8 +56,9 @@ def test_hosts_and_locks_stay_as_they_are(released, tmp_path):
         calls = assert_nothing_changes(hosts)
         assert (sorted(calls), max(calls.values()) <= 4) == (["a", "b"], True), calls
         assert [host["changes"] for host in hosts.json("lock", "--check")["hosts"]] == [[], []]
-    cache = cache_usage.survey(hosts.folder / "hosts/a/cache", None, None, check_mode=True)
-    assert (cache["kinds"]["unpacked"]["entries"], cache["left_alone"]) == (1, [])
+    cache = hosts.folder / "hosts/a/cache"
+    downloads = {str(path.parent) for path in cache.glob("downloads/*/*")}
+    assert set(cache_usage.survey(cache, 0, None, check_mode=True)["pruned"]) >= downloads != set()
 
 
 def test_a_bundle_changes_no_host_that_it_installed_and_still_installs_another(released, tmp_path):
