@@ -119,6 +119,7 @@ def test_systemd_is_reloaded_only_for_a_changed_unit(node):
 
 
 def test_a_newer_release_of_the_held_branch_is_told_of(node):
+    files(node.root, {"etc/yum.repos.d/for-images.repo": ""})
     node.offers_debs(*(f"nvidia-kernel-dkms {version}-1" for version in ("550.163.01", "535.309.01", VERSION)))
     plan = planned(probed(node))
     assert plan["action"] == "keep"
@@ -128,6 +129,7 @@ def test_a_newer_release_of_the_held_branch_is_told_of(node):
 
 def test_dnf_is_asked_for_it_past_the_version_lock_and_without_the_network(node):
     files(node.root, {"etc/yum.repos.d/a.repo": ""})
+    node.has_debs()
     node.has_rpms(f"kmod-nvidia-latest-dkms {VERSION}-1.el9")
     node.replies("dnf", dnf_listing("kmod-nvidia-latest-dkms 3:535.309.01-1.el9"))
     assert probed(node)["driver"]["installed"].get("newer_version") == "535.309.01"
@@ -155,3 +157,9 @@ def test_an_update_never_changes_the_branch_or_the_source(wish):
 def test_peermem_for_a_driver_that_is_kept_is_not_passed_over_in_silence():
     assert "also set nvidia_driver_change" in planned(facts("ok", peermem=False), peermem=True)["warnings"][0]
     assert "warnings" not in planned(facts("ok", peermem=True), peermem=True)
+
+
+def test_the_command_line_shows_the_driver_plans_warnings(run, lab):
+    code, _, said = run("plan", "-i", lab, "-l", "good", "-e", "nvidia_driver_peermem=true")
+    assert code == 0
+    assert "nvidia-peermem is not loaded" in said

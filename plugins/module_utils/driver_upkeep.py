@@ -37,16 +37,17 @@ def _newer_version(root: Path, branch: int, timeout: float) -> str | None:
     """Look for a later release of the branch in the package lists that the host last fetched."""
     from .package_managers import for_system, version_key  # a host compiles each module that it imports
 
-    program = "apt"
-    if (root / "etc/yum.repos.d").is_dir():
-        program = "dnf" if shutil.which("dnf") else "yum"
-    manager = for_system({"manager": program}, root)
-    for name, installed in branch_packages(manager.installed()).items():
-        if "dkms" in name and branch_of(installed) == branch:
-            versions = [installed]
-            for offered in manager.cached_versions(name, timeout):
-                if branch_of(offered) == branch:
-                    versions += branch_packages({name: offered}).values()
-            newest = max(versions, key=version_key)
-            return newest if newest != installed else None
+    programs = ["apt"]
+    if (root / "etc/yum.repos.d").is_dir():  # a Debian host may have it too, for building images
+        programs.append("dnf" if shutil.which("dnf") else "yum")
+    for program in programs:
+        manager = for_system({"manager": program}, root)
+        for name, installed in branch_packages(manager.installed()).items():
+            if "dkms" in name and branch_of(installed) == branch:
+                versions = [installed]
+                for offered in manager.cached_versions(name, timeout):
+                    if branch_of(offered) == branch:
+                        versions += branch_packages({name: offered}).values()
+                newest = max(versions, key=version_key)
+                return newest if newest != installed else None
     return None
