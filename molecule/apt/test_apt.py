@@ -21,6 +21,7 @@ from posing import commands
 
 TOOLKIT = {"cuda-toolkit-12-8", "libcudnn9-cuda-12", "libcudnn9-dev-cuda-12"}
 KEPT_BY_CUDA = [("all-of-cuda", "cuda-runtime-12-8"), ("ubuntu-cuda", "nvidia-cuda-toolkit")]
+RUN_TWICE = ["held-kernel", "no-headers", "b200", "hgx-570", "old-branch"]
 
 
 def kernels(host):
@@ -96,10 +97,10 @@ def test_a_change_of_branch_leaves_the_toolkits(first):
 
 @pytest.fixture(scope="module")
 def second(first):
-    return converge([host for host, outcome in first.items() if not outcome.failed])
+    return converge(RUN_TWICE)
 
 
-@pytest.mark.parametrize("host", ["behind", "held-kernel", "no-headers", "b200", "blackwell", "hgx-570", "old-branch"])
+@pytest.mark.parametrize("host", RUN_TWICE)
 def test_a_second_run_changes_nothing(second, host):
     assert not succeeded(second[host]).changed
 

@@ -19,6 +19,7 @@ from package_rig import (
 )
 
 TOOLKIT = {"cuda-toolkit-12-4", "cuda-nvcc-12-4", "libcudnn9-cuda-12", "libcudnn9-devel-cuda-12"}
+RUN_TWICE = ["behind", "b200", "delivered", "disabled-repository", "el10"]
 
 
 def kernels(host):
@@ -98,14 +99,14 @@ def test_el10_gets_its_branch_without_streams(first, host, flavour):
     assert_driver(host, "580.95.05", flavour, kernels(host))
 
 
-@pytest.mark.parametrize("host", ["behind", "b200", "delivered", "disabled-repository", "el10"])
-def test_a_second_run_changes_nothing(second, host):
-    assert not succeeded(second[host]).changed
-
-
 @pytest.fixture(scope="module")
 def second(first):
-    return converge([host for host, outcome in first.items() if not outcome.failed])
+    return converge(RUN_TWICE)
+
+
+@pytest.mark.parametrize("host", RUN_TWICE)
+def test_a_second_run_changes_nothing(second, host):
+    assert not succeeded(second[host]).changed
 
 
 @pytest.fixture(scope="module")
