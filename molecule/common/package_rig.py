@@ -132,7 +132,7 @@ def converge(names, *roles, **variables):
     with result.stdout as output:
         assert set(said) >= set(names), output.read()[-3000:]
     stats = result.stats
-    return {
+    outcomes = {
         name: Outcome(
             failed=name in stats["failures"] or name in stats["dark"],
             changed=name in stats["changed"],
@@ -140,6 +140,9 @@ def converge(names, *roles, **variables):
         )
         for name in names
     }
+    with (WORK / "outcomes.log").open("a") as log:  # pytest shows them only once every test has run
+        log.writelines(f"{name}: {outcome}\n" for name, outcome in outcomes.items())
+    return outcomes
 
 
 def succeeded(outcome):
