@@ -1,0 +1,1 @@
+"""The seeded power cuts. docs/safety.md describes them."""
