@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import settling
+from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_usage, settling
 from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
 from support import files
 
@@ -24,7 +24,7 @@ def holds(tmp_path):
     write_state(store.root / "generations/a/1", {"plan": {}})
     store.switch("a", store.root / "generations/a/1")
     files(tmp_path, {**dict.fromkeys(FILES, "1"), f"{SITE}/torch-2.dist-info/RECORD": ""})
-    files(store.root, {"verified/a.json": json.dumps(VERIFIED)})
+    files(store.root, {"verified/a.json": json.dumps(VERIFIED), "toolkits/cuda-12.4/cuda/bin/nvcc": "1"})
     wish = {"inputs": "i", "locks": ["l"], "names": ["a"], "group": None, "published": [f"{tmp_path}/modules/a.lua"]}
     assert not settling.holds(store, wish, tmp_path)
     settling.record(store, wish, tmp_path)
@@ -57,3 +57,15 @@ def test_a_changed_file_counts(holds, tmp_path, name, change):
 def test_so_do_packages_devices_and_records(holds, tmp_path, change):
     change(tmp_path)
     assert not holds()
+
+
+def test_a_purged_toolkit_counts(holds, tmp_path):
+    (tmp_path / "prefix/toolkits/cuda-12.4/cuda/bin/nvcc").unlink()
+    assert not holds()
+
+
+@pytest.mark.parametrize(("busy", "settled"), [("its memory is taken", True), (None, False)])
+def test_a_host_whose_card_was_busy_is_settled_only_until_that_is_free(holds, tmp_path, monkeypatch, busy, settled):
+    files(tmp_path, {"prefix/verified/a.json": json.dumps({**VERIFIED, "waiting": [0]})})
+    monkeypatch.setattr(gpu_usage, "read_cards", lambda _: [gpu_usage.Card(0, "GPU-0", busy, False)])
+    assert holds() == settled

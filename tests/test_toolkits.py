@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import shutil
+import subprocess
 import tarfile
 
 import pytest
@@ -185,3 +187,85 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, members):
     with pytest.raises(HostError, match="outside its folder"):
         archives.unpack(archive(tmp_path / "a.tar.xz", members), tmp_path / "target")
     assert not (tmp_path / "escaped").exists()
+
+
+HEADER = "#define CUDNN_MAJOR 8\n#define CUDNN_MINOR 9\n#define CUDNN_PATCHLEVEL 7\n"
+
+
+@pytest.fixture(params=["cuda", "cudnn"])
+def planned(request, store, tmp_path):
+    """Install a toolkit. Return its plan, and a file that it cannot do without."""
+    if request.param == "cuda":
+        program(tmp_path, "nvcc", NVCC)
+        program(tmp_path, "cuda.run", f"home=${{5#--installpath=}}; mkdir -p $home/bin; cp {tmp_path}/nvcc $home/bin")
+        plan = toolkit("11.8", runfiles=[{"version": "11.8", "location": str(tmp_path / "cuda.run")}])
+        needed = "cuda/bin/nvcc"
+    else:
+        needed = "include/cudnn_version.h"
+        path = archive(tmp_path / "cudnn-linux-x86_64-8.9.7.29_cuda11-archive.tar.xz", {needed: HEADER})
+        plan = cudnn("11.8", archive=str(path))
+    toolkits.install(store, plan, {}, Supply())
+    return plan, needed
+
+
+def as_installed_by_0_4_0(folder):
+    shutil.rmtree(folder / "etc", ignore_errors=True)
+    record = json.loads((folder / "gpufleet.json").read_text())
+    kept = {key: record[key] for key in ("format", "source", "version", "fingerprint")}
+    (folder / "gpufleet.json").write_text(json.dumps(kept))
+
+
+@pytest.mark.parametrize("prepare", [lambda _: None, as_installed_by_0_4_0], ids=["new", "0.4.0"])
+@pytest.mark.parametrize("damage", ["mv", "cp -a", "a lost file", "an empty file", "a lost record"])
+def test_a_sound_toolkit_stays_and_a_moved_or_purged_one_is_installed_again(store, planned, prepare, damage):
+    plan, needed = planned
+    folder = toolkits.folder_of(store, plan["name"])
+    prepare(folder)
+    assert toolkits.is_current(folder, plan, {})
+    if damage in ("mv", "cp -a"):
+        subprocess.run([*damage.split(), store.root, store.root.with_name("bigdisk")], check=True)
+        store = Store(str(store.root.with_name("bigdisk")))
+        folder = toolkits.folder_of(store, plan["name"])
+    elif damage == "an empty file":
+        (folder / needed).write_text("")
+    else:
+        (folder / (needed if damage == "a lost file" else "gpufleet.json")).unlink()
+    assert not toolkits.is_current(folder, plan, {})
+    toolkits.install(store, plan, {}, Supply())
+    assert toolkits.is_current(folder, plan, {})
+    assert str(folder) in (folder / "activate").read_text()
+
+
+def test_hosts_that_mount_a_prefix_at_two_paths_do_not_replace_each_others_toolkit(store, planned, monkeypatch):
+    plan, _ = planned
+    store.suffix = "@first"
+    toolkits.install(store, plan, {}, Supply())
+    elsewhere = store.root.rename(store.root.with_name("mounted"))
+    monkeypatch.setattr(toolkits, "host_suffix", lambda _: "@second")
+    with pytest.raises(HostError, match=r"shared with first.*one path"):
+        toolkits.is_current(elsewhere / "toolkits" / plan["name"], plan, {})
+
+
+@pytest.mark.parametrize("contents", [{"activate": "mine"}, {"tools/conda-meta/history": ""}])
+def test_a_users_folder_is_not_taken_for_a_purged_toolkit(store, contents):
+    folder = files(toolkits.folder_of(store, "cuda-11.8"), contents)
+    with pytest.raises(HostError, match="not made by gpufleet"):
+        toolkits.is_current(folder, toolkit("11.8"), {})
+
+
+@pytest.mark.parametrize("damage", ["moved", "purged"])
+def test_a_gcc_that_still_compiles_is_installed_again_when_moved_or_purged(store, monkeypatch, damage):
+    def conda_install(_lock, _mirrors, prefix, _cache):
+        for name in ("bin/gcc", "bin/g++", "lib/libgomp.so"):
+            program(prefix, name, "")
+
+    monkeypatch.setattr(toolkits.conda_prefix, "install", conda_install)
+    monkeypatch.setattr(toolkits.conda_prefix, "rows_of", lambda _: [])
+    plan = {"name": "gcc-13", "version": "13", "source": "conda-forge"}
+    toolkits.install(store, plan, {"conda": {"packages": []}}, Supply())
+    assert toolkits.has_gcc(store, "gcc-13")
+    if damage == "moved":
+        store = Store(str(store.root.rename(store.root.with_name("bigdisk"))))
+    else:
+        (store.root / "toolkits/gcc-13/tools/lib/libgomp.so").unlink()
+    assert not toolkits.has_gcc(store, "gcc-13")

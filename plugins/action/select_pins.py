@@ -25,6 +25,7 @@ class ActionModule(ControllerAction):
         "gpus": {"type": "list", "elements": "str"},
         "driver": {"type": "str"},
         "driver_plan": {"type": "dict"},
+        "installed": {"type": "dict", "default": {}},
         "sources": {"type": "raw", "default": list(catalogue.SOURCES)},
         "pytorch_index": {"type": "str"},
         "lock_dir": {"type": "path"},
@@ -44,6 +45,7 @@ class ActionModule(ControllerAction):
             self.store(options["lock_dir"]),
             self._pytorch_answers,
             options["driver_plan"],
+            {} if self.setting("__gpufleet_upgrade") else options["installed"],
         )
         for warning in asked.warnings:
             plan["warnings"].append(warning)

@@ -49,7 +49,7 @@ _TRIALS = {
 
 def is_provided(generation: Path) -> bool:
     """Tell whether this generation was promised a compiler. Those of release 0.4.0 and earlier were not."""
-    return (generation / RECORD).exists()
+    return (generation / RECORD).exists() or any(generation.glob(f"lib/python*/site-packages/{_MODULE}.p*"))
 
 
 def unusable_on_host(generation: Path) -> list[str]:

@@ -15,11 +15,14 @@ RUNNER = "bin/gpufleet-container"
 _IMAGE = "etc/gpufleet/image"
 _RUNNER = """#!/bin/sh
 # Written by gpufleet: run a command in the environment's image, as you, with the GPUs, your home and this folder.
+# The caller's choice of cards is set after the image's entry point, which would replace it with the stack's.
+[ -z "${{CUDA_VISIBLE_DEVICES+x}}" ] || set -- env "CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES" "$@"
+[ -z "${{CUDA_DEVICE_ORDER+x}}" ] || set -- env "CUDA_DEVICE_ORDER=$CUDA_DEVICE_ORDER" "$@"
 set -- {image} "$@"
 [ ! -e /dev/nvidiactl ] && [ ! -e /dev/dxg ] || set -- --gpus=all "$@"
 case $PWD in / | "$HOME") ;; *) set -- --volume="$PWD:$PWD" "$@" ;; esac
 [ ! -t 0 ] || set -- --tty "$@"
-for name in $(env | sed -En 's/^((CUDA_VISIBLE|CUDA_DEVICE|NCCL|GLOO|HF|OMP|RAY|WANDB|MASTER)_[A-Z0-9_]*)=.*/\\1/p'); do
+for name in $(env | sed -En 's/^((CUDA_DEVICE|NCCL|GLOO|HF|OMP|RAY|WANDB|MASTER)_[A-Z0-9_]*)=.*/\\1/p'); do
     set -- --env="$name" "$@"
 done
 exec docker run --rm --init --interactive --ipc=host --network=host --user="$(id -u):$(id -g)" \\

@@ -68,14 +68,14 @@ def lost(generation: Path, names_only: bool = False) -> list[str]:
     site = site_packages(generation, state["plan"].get("pins", {}).get("python", ""))
     sizes = recorded(generation)
     if sizes is None:
-        sizes = _by_the_installers(generation, [site / f"{name}.dist-info" for name in state.get("packages", ())])
+        sizes = by_the_installers(generation, [site / f"{name}.dist-info" for name in state.get("packages", ())])
     for dist_info in (site / f"{name}.dist-info" for name in extensions(generation)):
         if dist_info.exists():  # one that was uninstalled whole is put back in place
             installed_files.merge(sizes, installed_files.of_wheel(dist_info, generation))
     return [path for path in installed_files.lost(generation, sizes, names_only) if not _BOOKKEEPING.fullmatch(path)]
 
 
-def _by_the_installers(generation: Path, dist_infos: list[Path]) -> Sizes:
+def by_the_installers(generation: Path, dist_infos: list[Path]) -> Sizes:
     """List the files by conda's records and uv's.
 
     conda's Python distributions, such as pip, are left out: uv replaces them, and their records stay behind.

@@ -60,14 +60,6 @@ def lost(root: Path, sizes: Mapping[str, int], names_only: bool = False) -> list
     return sorted(found)
 
 
-def lost_from_conda_prefix(prefix: Path) -> list[str]:
-    """Return the lost files of a prefix that only conda has written to."""
-    sizes: Sizes = {}
-    for record in prefix.glob("conda-meta/*.json"):
-        merge(sizes, of_conda(record))
-    return lost(prefix, sizes)
-
-
 def _names(folder: str) -> set[str]:
     try:
         return set(os.listdir(folder))

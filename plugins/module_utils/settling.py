@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
-from . import container_env, driver_state, env_contents, installed_files, verification
+from . import container_env, driver_state, env_contents, toolkit_contents, verification
 from .env_store import NCCL_SETTINGS, Store, read_state
 from .formats import SETTLED_FORMAT, digest
 from .system import read, write
@@ -35,8 +35,8 @@ def _marks(store: Store, names: list[str], published: list[str], root: Path) -> 
     """Of all that a role would repair, and all that a verification rests on."""
     paths = [*(root / name for name in _OF_SYSTEM), *(Path(path).expanduser() for path in published)]
     paths += [*store.root.glob("toolkits/*/gpufleet.json"), store.root / NCCL_SETTINGS.replace(".", f"{store.suffix}.")]
-    for tools in sorted(store.root.glob("toolkits/*/tools")):
-        yield installed_files.lost_from_conda_prefix(tools)
+    for toolkit in sorted(store.root.glob("toolkits/[!.]*/gpufleet.json")):
+        yield toolkit_contents.lost(toolkit.parent, names_only=bool(store.suffix))
     for name in names:
         generation, record = store.live(name), verification.record_of(store, name)
         yield str(generation), record.get("key"), record and record["report"]["status"]

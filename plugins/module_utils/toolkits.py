@@ -19,11 +19,11 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, Iterator, Mapping
 
-from . import archives, cann, compiler, conda_prefix, room, trust
+from . import archives, cann, compiler, conda_prefix, env_contents, room, toolkit_contents, trust
 from .activation import sourcing
 from .ambient import isolated_environment
 from .download import obtain
-from .env_store import Store
+from .env_store import Store, host_suffix
 from .formats import TOOLKIT_FORMAT, digest, format_problem
 from .supply import Supply
 from .system import HostError, flush, must, read, write
@@ -52,23 +52,45 @@ def record_of(folder: Path) -> dict[str, Any] | None:
 
 
 def _was_cut_short(folder: Path) -> bool:
-    """Tell whether a power cut has left this folder with an empty record, or before it had one."""
+    """Tell whether a power cut or a purge has left this folder with an empty record, or with none."""
     if (folder / _RECORD).is_file():
         return (folder / _RECORD).stat().st_size == 0
-    return folder.is_dir() and all(path.name.startswith(f".{_RECORD}.") for path in folder.iterdir())
+    if not folder.is_dir():
+        return False
+    return all(path.name.startswith(f".{_RECORD}.") for path in folder.iterdir()) or toolkit_contents.is_purged(folder)
 
 
 def is_current(folder: Path, plan: Mapping[str, Any], lock: Mapping[str, Any]) -> bool:
-    """The probe also finds a toolkit of ours that is on PATH, which must not become a link to itself."""
-    recorded = (record_of(folder) or {}).get("fingerprint")
+    """Tell whether this very toolkit is installed, and has been neither moved nor purged."""
+    # The probe also finds a toolkit of ours that is on PATH, which must not become a link to itself.
     itself = bool(plan.get("home")) and folder.resolve() in Path(plan["home"]).resolve().parents
-    return bool(recorded) and (itself or recorded == fingerprint(plan, lock))
+    if not _is_usable(folder):
+        if itself:
+            raise HostError(f"{folder} is moved or damaged; take it off PATH and CUDA_HOME, and run again")
+        return False
+    return itself or (record_of(folder) or {})["fingerprint"] == fingerprint(plan, lock)
+
+
+def _is_usable(folder: Path) -> bool:
+    """Tell whether the install has finished, in this place, and all its files are still there."""
+    record, host = record_of(folder), host_suffix(folder.parents[1])
+    if not record or not record["fingerprint"]:
+        return False
+    if place := toolkit_contents.built_elsewhere(folder, record):
+        other = record.get("host")
+        if host and other and other != host and not os.path.exists(place):  # they would take turns to replace it
+            raise HostError(
+                f"{folder} is shared with {other[1:]}, which installed it as {place}; mount the prefix at one path "
+                f"on all hosts. If it has moved, apply on {other[1:]} first, or delete that folder"
+            )
+        return False
+    return not toolkit_contents.lost(folder, names_only=bool(host))
 
 
 def has_gcc(store: Store, name: str) -> bool:
     """Tell whether this gcc was installed whole and still compiles."""
     folder = folder_of(store, name)
-    return bool((record_of(folder) or {}).get("fingerprint")) and compiler.works(folder / "tools/bin")
+    return _is_usable(folder) and compiler.works(folder / "tools/bin")
 
 
 def fingerprint(plan: Mapping[str, Any], lock: Mapping[str, Any] | None) -> str:
@@ -91,6 +113,8 @@ def install(store: Store, plan: Mapping[str, Any], lock: Mapping[str, Any], supp
         "source": plan["source"],
         "version": plan["version"],
         "fingerprint": None,
+        "folder": str(folder),
+        "host": store.suffix,
     }
     with _making_way(folder):
         write(folder / _RECORD, json.dumps(record))
@@ -106,6 +130,7 @@ def install(store: Store, plan: Mapping[str, Any], lock: Mapping[str, Any], supp
         else:
             _install_toolkit(folder, plan, parts)
         trust.seal(folder)
+        env_contents.record(folder)
         flush(folder)
         write(folder / _RECORD, json.dumps({**record, "fingerprint": fingerprint(plan, lock)}) + "\n")
 

@@ -40,6 +40,11 @@ options:
     elements: str
   driver: {description: A driver version to plan for in place of the probed one., type: str}
   driver_plan: {description: "From M(gpufleet.stack.select_driver), to plan for the driver to come.", type: dict}
+  installed:
+    description: From M(gpufleet.stack.gpu_facts). These pins are kept where the controller has lost its record of them.
+    type: dict
+    default: {}
+    version_added: 0.5.0
   sources: {description: Where torch may come from., type: raw, default: [pypi, pytorch]}
   pytorch_index: {description: A mirror of PyTorch's index., type: str}
   lock_dir: {description: The controller's folder of locks. By default C(.gpufleet) beside the inventory., type: path}

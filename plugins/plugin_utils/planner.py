@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from . import companions, holding
+from . import companions, holding, lock_recovery
 from .catalogue import Catalogue
 from .errors import LockError
 from .host import Host
@@ -25,8 +25,12 @@ def plan_host(
     store: LockStore,
     pytorch_answers: Callable[[], bool],
     driver_plan: Mapping[str, Any] | None = None,
+    installed: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> dict[str, Any]:
-    """PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet."""
+    """PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet.
+
+    `installed` has the pins of the host's environments, which hold where the controller has no record of them.
+    """
     running = host.driver
     if driver_plan and driver_plan["action"] == "install":  # the stacks must suit the driver to come
         host = replace(host, driver=str(driver_plan["branch"]))
@@ -37,6 +41,7 @@ def plan_host(
         if name in marks and choice["key"] == marks[name]["key"]
     }
     held = {name: choice["pins"] for name, choice in choices.items()}
+    held |= lock_recovery.pins_in_use(installed or {}, host, sources, store)
     otherwise: dict[str, str] = {}
 
     def keep(request: Request, fresh: dict[str, Any] | None) -> dict[str, Any] | None:

@@ -13,6 +13,7 @@
     gpus: "{{ gpufleet_gpus | default(omit) }}"
     driver: "{{ gpufleet_driver | default(omit) }}"
     driver_plan: "{{ __gpu_plan_driver.driver_plan }}"
+    installed: "{{ __gpu_plan_probe.installed | default({}) }}"
     sources: "{{ gpufleet_sources | default(omit) }}"
     lock_dir: "{{ gpufleet_lock_dir | default(omit) }}"
     hide_secrets: true
