@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..module_utils.compiler import OLDEST_GCC
 from ..module_utils.formats import digest
+from ..module_utils.secret_variables import concealed
 from ..plugin_utils.errors import LockError, unknown
 from ..plugin_utils.versions import number
 from ._controller import Values
@@ -28,7 +29,7 @@ class ActionModule(DeliveringAction):
             return {"needs_gcc": False}
         if not options["built"].get("generation"):  # check mode has built none
             return {"needs_gcc": False}
-        arguments = {**options, "toolkit": toolkit}
+        arguments = {**options, "stack": concealed(stack), "toolkit": toolkit}
         result = self.deliver("env_compiler", arguments, [])
         if result.get("needs_gcc") and (lock := self._lock(stack, toolkit["name"], request)):
             return self.deliver("env_compiler", {**arguments, "lock": lock}, self.needs.of_lock(lock))

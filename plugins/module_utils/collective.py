@@ -133,7 +133,9 @@ def run_for_members(
     path = Path(chosen[host]["path"])
     free = chosen[host].get("free_gpus")
     confining = [] if free is None else gpu_usage.confining(free)
-    python = activated(path, *confining, "python") if path.is_dir() else [*confining, path]
+    python: list[str | Path] = [*confining, path]
+    if path.is_dir():
+        python = activated(path, *confining, "python")
     report = Collective(python, program, host, ranks, port, timeout).run()
     status = FAILED if not report["ok"] else VERIFIED if on_gpu else NOT_ON_GPU
     return {"scope": "group" if len(members) > 1 else "host", "status": status, **report}

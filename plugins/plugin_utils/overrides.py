@@ -27,7 +27,8 @@ def combine(inventory: Asked, stacks: Sequence[object], pins: Mapping[str, objec
     """Put `stacks`, if there are any, in place of the inventory's, and add `pins` to its shared pins."""
     if not stacks and not pins:
         return inventory
-    shared, added, warnings = _lowered(inventory.pins), _lowered(pins), []
+    shared, added = _lowered(inventory.pins), _lowered(pins)
+    warnings: list[str] = []
     entries = list(_entries(inventory.stacks, catalogue))
     if stacks:
         chosen = [parse_entry(item, catalogue) for item in stacks]

@@ -275,9 +275,9 @@ def _may_have_lost_a_zero(key: str, value: float, catalogue: Catalogue) -> bool:
     """Tell whether a number such as 9.1 may have been typed as 9.10, because there is such a release."""
     if key not in BUILD_PINS:
         return True
-    releases = {
+    releases: dict[str, list[str]] = {
         "torch": [build.version for build in catalogue.builds],
-        "cudnn": [build.cudnn for build in catalogue.builds],
+        "cudnn": [build.cudnn for build in catalogue.builds if build.cudnn],
         "cuda": list(catalogue.toolkits),
         "variant": list(catalogue.toolkits),
     }

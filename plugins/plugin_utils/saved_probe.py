@@ -112,12 +112,12 @@ def _facts(text: str) -> dict[str, Any] | None:
     if not start or not any(mark in text for mark in _MARKS_OF_FACTS):
         return None
     try:
-        document: dict[str, Any]
-        document, end = json.JSONDecoder().raw_decode(text, start.start())
+        decoded, end = json.JSONDecoder().raw_decode(text, start.start())
     except (ValueError, RecursionError) as error:
         raise InputError(f"its JSON is incomplete or damaged ({error}); save the facts again") from None
     if text.count('"gpu_facts"') > 1 or any(mark in text[end:] for mark in _MARKS_OF_FACTS):
         raise InputError("it holds the facts of several hosts; save one file for each, with `ansible --tree DIR`")
+    document: dict[str, Any] = decoded
     for key in ("ansible_facts", "gpu_facts"):
         if isinstance(document.get(key), dict):
             document = document[key]
