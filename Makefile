@@ -3,23 +3,24 @@ STACKS = pytorch
 PREFIX =
 SOURCES = pypi,pytorch
 
-# The slow scenarios; `make test-slow SCENARIOS=driver` runs one.
-SCENARIOS = packaging sources kernels driver stacks extras images doctor offline
+# The slow scenarios; `make scenarios SCENARIOS=driver` runs one.
+SCENARIOS = dnf apt debian vm systems packaging sources kernels driver stacks extras images doctor offline
 
 # The fault run; the whole one is `make faults FAULTS=216`.
 FAULTS = 12
+POWER_CUTS = 30
 
 # With SHELL set, make hands each command to it, so that this PATH applies.
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up test lint unit faults scenario test-slow bench dist
+.PHONY: up test lint unit scenario test-slow upgrade faults power-cuts scenarios bench dist
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
 		$(if $(PREFIX),-e '{gpufleet_prefix: "$(PREFIX)"}') -e 'gpufleet_sources=$(SOURCES)' -e gpu_verify_reuse=false
 
-test: lint unit faults scenario
+test: lint unit scenario
 
 lint: .venv/.dev
 	ruff check .
@@ -32,15 +33,23 @@ unit: .venv/.dev
 	tools/test_shells.sh
 	pytest --numprocesses=2
 
-faults: .venv/.dev
-	tools/test_hosts.sh
-	cd tests && python -m faults $(FAULTS)
-
 scenario: .venv/.dev
 	tools/test_hosts.sh
 	molecule test
 
-test-slow: .venv/.dev
+test-slow: upgrade faults power-cuts scenarios
+
+upgrade: .venv/.dev
+	pytest tests/released/upgrade.py
+
+faults: .venv/.dev
+	tools/test_hosts.sh
+	cd tests && python -m faults $(FAULTS)
+
+power-cuts: .venv/.dev
+	cd tests && python -m power_cuts $(POWER_CUTS)
+
+scenarios: .venv/.dev
 	tools/test_hosts.sh
 	for name in $(SCENARIOS); do molecule test --scenario-name $$name || exit; done
 

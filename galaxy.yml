@@ -1,7 +1,7 @@
 ---
 namespace: gpufleet
 name: stack
-version: 0.4.0
+version: 0.5.0
 description: Probe GPU hosts, choose the versions that work on each, install them and prove that they train
 readme: README.md
 authors: [gpufleet maintainers]

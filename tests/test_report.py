@@ -216,6 +216,11 @@ def test_control_characters_and_broken_unicode_are_dropped(report):
     assert table(report([{"name": "\x1b[31ma\x1b[0m\ud800\u202eb"}], "--format", "csv")[1])[0]["host"] == "a b"
 
 
+def test_the_page_names_what_was_not_checked(report):
+    verification = [{**measured(10), "not_checked": ["GPU 1 is busy"]}]
+    assert "GPU 1 is busy" in report([{"name": "a", "verification": verification}], "-o", "-", "--format", "html")[1]
+
+
 def without_each_key(value):
     """Copies of the value, each with one key missing or null, at any depth."""
     if isinstance(value, list):

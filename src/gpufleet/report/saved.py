@@ -62,6 +62,7 @@ _HOST = {
             "reason": str,
             "time": str,
             "checks": [{"name": str, "ok": bool, "detail": str, "output": str}],
+            "not_checked": [str],
             "throughput": [{"device": str, "gpu": str, "dtype": str, "tflops": float}],
         }
     ],
