@@ -59,7 +59,7 @@ def test_no_host_waits_for_one_of_another_class(tmp_path):
         fleet = Fleet(tmp_path, url, "ab", gpufleet_install_environment=hooks, gpufleet_delivery="direct")
         own = {"gpufleet_gpus": [], "gpufleet_stacks": ["pytorch", {"name": "pytorch", "env": "second"}]}
         files(tmp_path, {"host_vars/b.json": json.dumps(own)})
-        fleet.run("ansible-playbook", "site.yml", ok=False)  # the stand-in for torch holds no code for the T4
+        fleet.run("ansible-playbook", "site.yml")
     assert (fleet.python("a"), fleet.python("b")) == ("2.6.0", "2.6.0")
 
 

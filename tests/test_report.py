@@ -373,7 +373,7 @@ def test_without_a_file_the_hosts_are_asked(capsys, monkeypatch):
     calls = []
 
     def run(options, playbook, variables):
-        calls.append((options.limit, playbook, variables["gpufleet_stacks"]))
+        calls.append((options.limit, playbook, variables["__gpufleet_stacks"]))
         return [{"name": "a", "status": "unreachable"}]
 
     monkeypatch.setattr(fleet, "run", run)

@@ -5,6 +5,7 @@ import os
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils.secret_variables import is_secret
+from ansible_collections.gpufleet.stack.plugins.module_utils.system import redact
 from ansible_collections.gpufleet.stack.plugins.plugin_utils import exporting, plan_text
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
@@ -64,6 +65,12 @@ def test_a_report_of_a_saved_run_hides_them_even_in_a_checks_output(run, tmp_pat
     code, output, _ = run("report", "--from=run.json", "--format", kind, "-o", "-")
     assert (code, "s3cret" in output, "401 for ****" in output) == (0, False, True)
     assert kind == "csv" or "HF_TOKEN" in output
+
+
+def test_a_message_keeps_the_working_folder_and_loses_a_password(monkeypatch):
+    monkeypatch.setenv("PWD", "/home/lab")
+    monkeypatch.setenv("DB_PWD", "s3cret-word")
+    assert redact("s3cret-word is in /home/lab/install.log") == "**** is in /home/lab/install.log"
 
 
 # Run by the stand-in for micromamba: note the command lines of the processes above it, and what it was given.

@@ -37,11 +37,10 @@ def _newer_version(root: Path, branch: int, timeout: float) -> str | None:
     """Look for a later release of the branch in the package lists that the host last fetched."""
     from .package_managers import for_system, version_key  # a host compiles each module that it imports
 
-    programs = ["apt"]
+    managers = [for_system({"manager": "apt"}, root)]
     if (root / "etc/yum.repos.d").is_dir():  # a Debian host may have it too, for building images
-        programs.append("dnf" if shutil.which("dnf") else "yum")
-    for program in programs:
-        manager = for_system({"manager": program}, root)
+        managers.append(for_system({"manager": "dnf" if shutil.which("dnf") else "yum"}, root))
+    for manager in managers:
         for name, installed in branch_packages(manager.installed()).items():
             if "dkms" in name and branch_of(installed) == branch:
                 versions = [installed]

@@ -109,12 +109,21 @@ class Builder:
             write(listing, requirements([row for row in rows if row not in here]))
             variant = f"/{self.lock['request']['torch_variant']}" * (index == "pytorch")
             try:
-                return self._uv(what, arguments, url and with_login(url.rstrip("/") + variant))
+                return self._from_index(what, arguments, url and with_login(url.rstrip("/") + variant))
             except HostError as error:
                 errors.append(error)
         if errors:
             raise errors[-1]
         return None
+
+    def _from_index(self, what: str, arguments: Sequence[str | Path], index: str | None) -> None:
+        """Install from an index. uv's copy of its pages may be older than a version in the lock."""
+        try:
+            self._uv(what, arguments, index)
+        except HostError as error:
+            if "No solution found" not in str(error):
+                raise
+            self._uv(what, ["--refresh", *arguments], index)
 
     def checkout(self, editable: bool, scratch: Path) -> Path:
         """An editable checkout is made once and then belongs to the user."""

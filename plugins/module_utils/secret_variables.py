@@ -12,7 +12,7 @@ _SECRET_NAME = re.compile(
     r"|(^|_)(PASS|PWD|PAT|AUTH|AUTHORIZATION|DSN)(_|\d|$)",
     re.IGNORECASE,
 )
-_NAME_OF_A_PLACE = re.compile(r"_(PATH|FILE|DIR|HOME|SOCK)$", re.IGNORECASE)
+_NAME_OF_A_PLACE = re.compile(r"_(PATH|FILE|DIR|HOME|SOCK)$|^PWD$", re.IGNORECASE)
 # A login in a URL, and the tokens of Hugging Face, GitHub, GitLab, Slack and OpenAI, under whatever name.
 _SECRET_VALUE = re.compile(r"://[^/\s]+@|^(hf_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-)[\w-]{8,}$")
 _SWITCH = re.compile(r"|0|1|true|false|yes|no|on|off", re.IGNORECASE)

@@ -17,7 +17,7 @@ options:
     type: float
     default: 30
   disk_path:
-    description: Where to measure free space. It need not exist yet.
+    description: The prefix, in which free space is measured and environments are listed. It need not exist yet.
     type: path
     default: ~/.local/share/gpufleet
 attributes:
@@ -117,11 +117,16 @@ ansible_facts:
         disk:
           description: C(path), C(free_mib), and C(suffix), which is C(@HOSTNAME) where hosts share the path.
           type: dict
+installed:
+  description: By name, the C(pins) and C(capabilities) of each environment in O(disk_path).
+  returned: always
+  type: dict
+  version_added: 0.5.0
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import gpu_probe, host_probe
+from ..module_utils import env_locks, gpu_probe, host_probe
 from ..module_utils.env_store import DEFAULT_PREFIX
 from ..module_utils.formats import FACTS_FORMAT
 
@@ -140,7 +145,8 @@ def main() -> None:
         **gpu_probe.probe(timeout),
         **host_probe.probe(module.params["disk_path"], timeout),
     }
-    module.exit_json(changed=False, ansible_facts={"gpu_facts": facts})
+    installed = env_locks.installed(module.params["disk_path"])
+    module.exit_json(changed=False, ansible_facts={"gpu_facts": facts}, installed=installed)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,15 @@ class LockStore:
 
         Of many hosts with one plan, one resolves and the rest wait.
         """
-        self._used(path := self.own_lock(path.name) if path.parent == self.folder / "locks" else path)
+        if path.parent == self.folder / "locks":
+            path = self.own_lock(path.name)
+        result = self._find_or_resolve(path, resolve, check_mode)
+        self._used(path)  # only now, since a lock that cannot be resolved must not be packed into a bundle
+        return result
+
+    def _find_or_resolve(
+        self, path: Path, resolve: Callable[[], dict[str, Any]], check_mode: bool
+    ) -> tuple[dict[str, Any] | None, bool]:
         lock = self.lock(path)
         if self.offline and not lock:
             raise NotBundledError(
