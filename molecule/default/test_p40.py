@@ -60,9 +60,10 @@ def test_fairseq_preprocesses_trains_and_generates(p40):
 
 def test_torch_compile_works_though_the_host_has_no_compiler(p40):
     assert not p40.exists("gcc")
-    reports = gpufleet("apply", "-l", "p40")["p40"]["verification"]
-    checks = [check for report in reports for check in report["checks"] if check["name"] == "compile"]
-    assert [f"built by {PREFIX}/toolkits/gcc-" in check["detail"] for check in checks] == [True, True]
+    reports = {report["name"]: report for report in gpufleet("apply", "-l", "p40")["p40"]["verification"]}
+    details = {check["name"]: check["detail"] for check in reports["fairseq"]["checks"]}
+    assert f"built by {PREFIX}/toolkits/gcc-" in details["compile"]
+    assert reports["verl"]["not_checked"] == ["torch.compile, since this environment sets TORCHDYNAMO_DISABLE=1"]
 
 
 def test_conda_activates_it_with_its_variables(p40):

@@ -12,9 +12,15 @@ from check_support import DEVICE, PLAN, check, not_checked, require
 
 _TRITON_CAPABILITY = (7, 0)
 _TRITON_DRIVER = 525  # Triton brings the assembler of CUDA 12, whatever CUDA torch was built with
+_SWITCHES = ("TORCHDYNAMO_DISABLE", "TORCH_COMPILE_DISABLE")
 
 
 def main() -> None:
+    for name in _SWITCHES:
+        if PLAN["environment"].get(name) == "1":
+            not_checked(f"torch.compile, since this environment sets {name}=1")
+            return
+        os.environ.pop(name, None)  # that of the login which runs gpufleet
     # Empty caches, so that nothing compiled earlier hides a missing compiler, and nothing is left in the user's.
     tempfile.tempdir = PLAN["compile_in"]
     for name in ("TMPDIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"):
@@ -69,6 +75,6 @@ def _compare(device: str, compiler: str) -> str:
     values = torch.linspace(-2, 2, 4096, device=device)
     kernels = metrics.generated_kernel_count
     result = torch.compile(function)(values)
-    require(metrics.generated_kernel_count > kernels, "torch.compile made no kernel; is TORCHDYNAMO_DISABLE set?")
+    require(metrics.generated_kernel_count > kernels, "torch.compile made no kernel")
     require(torch.allclose(result, function(values), atol=1e-5), "the compiled function's result is wrong")
     return f"torch.compile's kernel, built by {compiler}, agrees with torch on {device}"
