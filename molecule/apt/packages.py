@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from stubs import DKMS, NVIDIA_SMI, SITE, Package, branch_of, call, kernel_module, make_key, nvidia_folder
+from stubs import DKMS, NVIDIA_SMI, SITE, Package, branch_of, call, kernel_module, make_key, nvcc, nvidia_folder
 
 UBUNTU = {
     "noble": {"kernels": ["6.8.0-50.51", "6.8.0-90.91"], "drivers": ["580.95.05"]},
@@ -175,7 +175,7 @@ def beside_the_driver(system, address):
         Package("cuda-12-8", toolkit, ["cuda-runtime-12-8", "cuda-toolkit-12-8"]),
         Package("cuda-runtime-12-8", toolkit, ["nvidia-open (>= 570.124.06)"]),
         Package("cuda-toolkit-12-8", toolkit, ["cuda-nvcc-12-8"]),
-        Package("cuda-nvcc-12-8", toolkit, ["build-essential"], files={"/usr/local/cuda-12.8/version.json": "{}"}),
+        Package("cuda-nvcc-12-8", toolkit, ["build-essential"], files=nvcc("12.8")),
         Package("libcudnn9-cuda-12", cudnn),
         Package("libcudnn9-headers-cuda-12", cudnn),
         Package("libcudnn9-dev-cuda-12", cudnn, exactly(cudnn, "libcudnn9-cuda-12", "libcudnn9-headers-cuda-12")),

@@ -82,6 +82,12 @@ def kernel_module(version, is_open):
         return Path(folder, "nvidia.ko").read_bytes()
 
 
+def nvcc(release):
+    """Return the files of a compiler that tells its release and accepts any source."""
+    script = f"#!/bin/sh\necho 'Cuda compilation tools, release {release}, V{release}.1'\n"
+    return {f"/usr/local/cuda-{release}/bin/nvcc": script}
+
+
 def make_key():
     SITE.mkdir(exist_ok=True)
     if not KEY.exists():

@@ -19,6 +19,10 @@ gpufleet-fairseq-train bin --cpu --arch transformer_tiny --optimizer adam --lr 2
     --num-workers 0 --no-epoch-checkpoints --log-format json 2>&1
 fairseq-generate bin --cpu --path checkpoints/checkpoint_last.pt --beam 2 --max-len-b 8 --num-workers 0
 """
+COMPILE = """import torch
+from torch._inductor import metrics
+print(torch.compile(lambda x: x * 2 + 1)(torch.ones(2)).tolist(), metrics.generated_kernel_count)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +64,11 @@ def test_fairseq_preprocesses_trains_and_generates(p40):
 
 def test_torch_compile_works_though_the_host_has_no_compiler(p40):
     assert not p40.exists("gcc")
-    reports = {report["name"]: report for report in gpufleet("apply", "-l", "p40")["p40"]["verification"]}
-    details = {check["name"]: check["detail"] for check in reports["fairseq"]["checks"]}
-    assert f"built by {PREFIX}/toolkits/gcc-" in details["compile"]
-    assert reports["verl"]["not_checked"] == ["torch.compile, since this environment sets TORCHDYNAMO_DISABLE=1"]
+    # Triton cannot run on a P40, so its plans turn torch.compile off. A job on the CPU may turn it on.
+    for report in gpufleet("apply", "-l", "p40")["p40"]["verification"]:
+        assert report["not_checked"] == ["torch.compile, since this environment sets TORCHDYNAMO_DISABLE=1"]
+    command = f"TORCHDYNAMO_DISABLE=0 {PREFIX}/envs/fairseq/bin/python -c %s"
+    assert p40.check_output(command, COMPILE) == "[3.0, 3.0] 1"
 
 
 def test_conda_activates_it_with_its_variables(p40):

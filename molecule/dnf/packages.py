@@ -10,7 +10,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from stubs import DKMS, NVIDIA_SMI, SITE, Package, branch_of, call, kernel_module, make_key, nvidia_folder
+from stubs import DKMS, NVIDIA_SMI, SITE, Package, branch_of, call, kernel_module, make_key, nvcc, nvidia_folder
 
 KERNELS = {
     9: ["5.14.0-611.5.1.el9_7", "5.14.0-611.13.1.el9_7", "5.14.0-611.20.1.el9_7"],
@@ -137,7 +137,7 @@ def beside_the_driver():
         Package("cuda-12-4", toolkit, ["cuda-runtime-12-4 >= 12.4.1", "cuda-toolkit-12-4 >= 12.4.1"]),
         Package("cuda-runtime-12-4", toolkit, ["cuda-drivers >= 550.54.15", "libcublas-12-4"]),
         Package("cuda-toolkit-12-4", toolkit, ["cuda-nvcc-12-4", "libcublas-12-4"]),
-        Package("cuda-nvcc-12-4", toolkit, ["gcc"], files={"/usr/local/cuda-12.4/version.json": "{}"}),
+        Package("cuda-nvcc-12-4", toolkit, ["gcc"], files=nvcc("12.4")),
         Package("libcublas-12-4", toolkit),
         Package("libcudnn9-cuda-12", cudnn),
         Package("libcudnn9-headers-cuda-12", cudnn),
