@@ -118,7 +118,7 @@ def test_gpufleets_own_branch_stays_until_another_is_named():
 def test_fabric_manager_follows_the_switches():
     assert planned("A100")["fabric_manager"] == []
     hgx = planned("A100", probed=facts(nvswitches=6))
-    assert (hgx["source"], hgx["fabric_manager"][0]) == ("nvidia", "nvidia-fabricmanager-580")  # Debian has none
+    assert (hgx["source"], hgx["fabric_manager"][0]) == ("nvidia", "nvidia-fabricmanager")  # Debian has none
 
 
 @pytest.mark.parametrize("os", ["debian12", "ubuntu24.04", "rocky9"])

@@ -56,6 +56,7 @@ lab:
               cuda_toolkit_versions: ["12.8"]
               cuda_toolkit_source: packages
               cudnn_version: 9.10.2
+              cudnn_cuda: "12.8"
               cudnn_source: packages
         current_debian:
           vars:

@@ -50,6 +50,7 @@ lab:
           cuda_toolkit_versions: ["12.4"]
           cuda_toolkit_source: packages
           cudnn_version: 9.10.2
+          cudnn_cuda: "12.4"
           cudnn_source: packages
         el10:
           image: dnf-on-debian13

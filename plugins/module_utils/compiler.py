@@ -31,6 +31,9 @@ for _name, _program in {programs!a}.items():
         if _name in {replaced!a} or not any(os.path.exists(os.path.join(p, _program)) for p in os.get_exec_path()):
             os.environ[_name] = _ours
 """
+_CRYPT_HEADER = """/* Written by gpufleet. This Python.h includes crypt.h, which conda-forge's gcc does not have. */
+#include "../crypt.h"
+"""
 # Each uses what the generated code needs: Triton's launcher is C11 with no -std flag, and Inductor's C++ uses OpenMP.
 _TRIALS = {
     "CC": (
@@ -81,11 +84,19 @@ def files(generation: Path, python: str, folder: Path, unusable: Sequence[str]) 
     """
     replaced = sorted({*unusable, *_replaced(generation)})
     site = site_packages(generation, python)
-    return {
+    wanted = {
         site / f"{_MODULE}.py": _START_UP.format(programs=PROGRAMS, folder=str(folder), replaced=replaced),
         site / f"{_MODULE}.pth": f"import {_MODULE}\n",
         generation / RECORD: json.dumps({"format": COMPILER_FORMAT, "replaced": replaced}) + "\n",
     }
+    header = _crypt_header(generation, python)
+    if (generation / "include/crypt.h").exists() and "<crypt.h>" in read(header.with_name("Python.h")):
+        wanted[header] = _CRYPT_HEADER
+    return wanted
+
+
+def _crypt_header(generation: Path, python: str) -> Path:
+    return generation / f"include/python{python}/crypt.h"
 
 
 def provide(wanted: dict[Path, str], check_mode: bool) -> bool:
@@ -100,6 +111,8 @@ def withdraw(generation: Path, python: str, check_mode: bool) -> bool:
     """Remove the `files`, and tell whether there were any."""
     site = site_packages(generation, python)
     present = [path for path in (site / f"{_MODULE}.pth", site / f"{_MODULE}.py", generation / RECORD) if path.exists()]
+    if read(_crypt_header(generation, python)) == _CRYPT_HEADER.strip():
+        present.append(_crypt_header(generation, python))
     if not check_mode:
         for path in present:
             path.unlink()

@@ -113,7 +113,7 @@ def _is_gpufleets(generation: Path, path: str, about: os.stat_result) -> bool:
     """Recognise the records and launchers that are written after the build."""
     if path.startswith("etc/gpufleet/") or "/site-packages/gpufleet_" in path:
         return True
-    if not path.startswith(("bin/", "etc/", "lib/")) or not stat.S_ISREG(about.st_mode):
+    if not path.startswith(("bin/", "etc/", "include/", "lib/")) or not stat.S_ISREG(about.st_mode):
         return False
     try:
         with (generation / path).open("rb") as file:

@@ -94,8 +94,9 @@ offers:
     proprietary: ["cuda-drivers-{branch}"]
     open: ["nvidia-open-{branch}"]
     open_since: 560
-    fabric_manager: ["nvidia-fabricmanager-{branch}", nvidia-fabricmanager]
-    imex: &imex ["nvidia-imex-{branch}", nvidia-imex]
+    # From 580 NVIDIA's have no branch in their names. Those that have one are then Ubuntu's, for its own driver.
+    fabric_manager: [nvidia-fabricmanager, "nvidia-fabricmanager-{branch}"]
+    imex: &imex [nvidia-imex, "nvidia-imex-{branch}"]
     source: *guide
   # On Debian only the metapackages name a branch.
   - <<: *branch_in_name
