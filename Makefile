@@ -14,13 +14,15 @@ POWER_CUTS = 30
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up test lint unit scenario test-slow upgrade faults power-cuts scenarios bench dist
+.PHONY: up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios bench dist
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
 		$(if $(PREFIX),-e '{gpufleet_prefix: "$(PREFIX)"}') -e 'gpufleet_sources=$(SOURCES)' -e gpu_verify_reuse=false
 
-test: lint unit scenario
+# The scenario mostly waits for downloads and for one process, so the rest runs beside it.
+test: test-tools
+	$(MAKE) --jobs=2 --output-sync=target scenario lint unit
 
 lint: .venv/.dev
 	ruff check .
@@ -31,16 +33,23 @@ lint: .venv/.dev
 unit: .venv/.dev
 	tools/test_browser.sh
 	tools/test_shells.sh
-	pytest --numprocesses=2
+	pytest --numprocesses=2 -m "not slow"
 
 scenario: .venv/.dev
 	tools/test_hosts.sh
 	molecule test
 
-test-slow: upgrade faults power-cuts scenarios
+# These may call apt, so they must not run side by side.
+test-tools: .venv/.dev
+	tools/test_browser.sh
+	tools/test_shells.sh
+	tools/test_hosts.sh
 
-upgrade: .venv/.dev
-	pytest tests/released/upgrade.py
+test-slow: unit-slow faults power-cuts scenarios
+
+unit-slow: .venv/.dev
+	pytest --numprocesses=2 -m slow
+	pytest --numprocesses=2 tests/released/upgrade.py
 
 faults: .venv/.dev
 	tools/test_hosts.sh

@@ -65,6 +65,7 @@ def test_a_rollback_from_a_rebuild_is_not_undone(small):
     assert small.converge() == (False, 2)
 
 
+@pytest.mark.slow
 def test_the_commands_tell_what_stays_behind(tmp_path, url):
     stacks = [{"name": "pytorch", "packages": ["six==1.16.0"]}]
     fleet = Fleet(tmp_path, url, "a", gpufleet_gpus=[], gpufleet_stacks=stacks, gpufleet_delivery="direct")

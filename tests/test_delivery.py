@@ -23,6 +23,7 @@ from support import QuietHandler, files, serve
 SHA256 = hashlib.sha256(b"whole").hexdigest()
 
 
+@pytest.mark.slow
 def test_three_hosts_and_a_later_one_cost_one_download_and_environments_share_files(tmp_path):
     with serve(web(tmp_path / "web"), server := counting()) as url:
         dead = {
@@ -51,6 +52,7 @@ def test_on_a_shared_prefix_one_host_builds_and_other_gpus_are_refused(tmp_path)
         assert "is shared with elsewhere" in fleet.play("-l", "b", "-e", '{"gpufleet_gpus": ["A100"]}', ok=False)
 
 
+@pytest.mark.slow
 def test_no_host_waits_for_one_of_another_class(tmp_path):
     """The GPU host's first build cannot end before the other host has begun its second."""
     wait = f"for _ in $(seq 600); do [ -e {tmp_path}/met ] || sleep .1; done; ls {tmp_path}/met || exit"

@@ -18,6 +18,7 @@ child = subprocess.check_output([sys.executable, "-c", "import torch; print(torc
 print(torch.late.version, child.strip())"""
 
 
+@pytest.mark.slow
 def test_a_job_keeps_its_files_through_upgrades_a_rollback_and_a_gc(tmp_path):
     def install(version, ok=True):
         return fleet.play("-e", json.dumps({"gpufleet_pins": {"torch": version, "python": PYTHON}}), ok=ok)

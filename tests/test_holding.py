@@ -93,6 +93,7 @@ def test_patches_launchers_and_dockerfiles_are_held(applied, tmp_path, monkeypat
     assert [key for key in held if held[key] != new[key]] == ["patch", "files", *["dockerfile"] * bool(docker)]
 
 
+@pytest.mark.slow
 def test_an_upgrade_is_shown_first_and_moves_only_its_hosts(tmp_path):
     def numpy():
         fleet.play()

@@ -44,6 +44,7 @@ def marked(mark):
     [("--default-signal=INT", signal.SIGINT), ("--ignore-signal=INT", signal.SIGTERM)],
     ids=["ctrl-c", "kill of a script's background job"],
 )
+@pytest.mark.slow
 def test_a_stop_ends_every_process_and_says_where_each_host_stands(tmp_path, start, stop):
     with serve(web(tmp_path / "web")) as url:
         stall = {"BEFORE_CONDA": f"[ ! -e {tmp_path}/stall ] || {{ touch {tmp_path}/begun; sleep 600; }}"}

@@ -42,6 +42,7 @@ def test_with_lost_locks_a_changed_request_shows_what_moves(fleet):
     assert "six 1.17.0 -> 2.0" in " ".join(said.split())
 
 
+@pytest.mark.slow
 def test_the_advice_after_a_rollback_from_an_upgrade_works(fleet):
     fleet.run("gpufleet", "lock", "--upgrade")
     fleet.play()

@@ -91,6 +91,7 @@ def test_what_a_host_says_is_never_a_template(lab, run, tmp_path, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_odd_paths_and_values_are_text_or_refused_by_name(tmp_path):
     with serve(web(tmp_path / "web")) as url:
         prefix = tmp_path / "hosts/显卡"
