@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_models
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import gpu_models
 from bench import BIN, REPLAY, Row, environment
 
 HOSTS, ROUNDS, MOST_MB = 10_000, 5, 300

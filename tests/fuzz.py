@@ -16,9 +16,10 @@ import time
 import traceback
 from collections import Counter
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import plan_text, saved_probe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_bytes
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_reader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import plan_text
 from doctor_samples import FAULTS, HARMLESS
 from support import CATALOGUE, REPLAY, ROOT, plan
 
@@ -63,7 +64,7 @@ def damaged(rng, data, samples, times):
 def probe(rng):
     """Whether it was read. It is then planned or refused, never both."""
     try:
-        host = saved_probe.read("node", damaged(rng, rng.choice(PROBES), PROBES, rng.randint(1, 3)), CATALOGUE)
+        host = saved_facts.read("node", damaged(rng, rng.choice(PROBES), PROBES, rng.randint(1, 3)), CATALOGUE)
     except InputError:
         return False
     if (kind := hash(repr(host.kind))) not in _PLANNED:
@@ -81,7 +82,7 @@ def log(rng):
     size = rng.choice([97, 4096, 1 << 20])
     pieces = (data[at : at + size] for at in range(0, len(data), size))
     if rng.random() < 0.1:
-        pieces = log_bytes.pieces(io.BytesIO(damaged(rng, gzip.compress(data, mtime=0), LOGS, rng.randint(0, 1))))
+        pieces = log_reader.pieces(io.BytesIO(damaged(rng, gzip.compress(data, mtime=0), LOGS, rng.randint(0, 1))))
     with contextlib.suppress(InputError):
         result = findings.in_log(pieces)
         assert all(each["evidence"] and each["cause"] and each["fix"] for each in result)

@@ -9,8 +9,11 @@ import re
 import shutil
 from shlex import quote
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.driver_install import Installer
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.driver_plan import Wish, plan_driver
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia.driver_install import Installer
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.nvidia.driver_plan import (
+    DriverOptions,
+    plan_driver,
+)
 from support import CATALOGUE, facts, files, host, program
 
 KEY = """-----BEGIN PGP PUBLIC KEY BLOCK-----
@@ -77,7 +80,7 @@ class Machine:
 
     def installer(self, gpus, os, builds, probed=None, kernel=KERNEL, **wish):
         """Plan for these GPUs and this system. Every module file has the version `builds`."""
-        plan = plan_driver(host(*gpus.split(","), os=os), probed or facts(), Wish(**wish), CATALOGUE)
+        plan = plan_driver(host(*gpus.split(","), os=os), probed or facts(), DriverOptions(**wish), CATALOGUE)
         assert plan["action"] in ("install", "remove"), plan
         if plan["system"]["repository"]:
             plan["system"]["repository"].update(url=self.url, key="key.pub", fingerprint=FINGERPRINT)

@@ -5,9 +5,9 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import env_converge, env_drift
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, site_packages
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import convergence, drift
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store, site_packages
 from stand_ins import PYTHON, publish, web
 from support import host, plan, serve
 from uv import find_uv_bin
@@ -33,7 +33,7 @@ class SmallHost:
             ],
             "git": None,
         }
-        self.spec = env_converge.Spec("pytorch", STACK, lock, None, {})
+        self.spec = convergence.Spec("pytorch", STACK, lock, None, {})
 
     @property
     def link(self):
@@ -46,12 +46,12 @@ class SmallHost:
     def converge(self, script=None, **changes):
         """Return whether anything changed, and the generation's number. Each `script` makes another plan."""
         spec = replace(self.spec, scripts={script: ""} if script else {}, **changes)
-        supply = Supply({"conda": [f"{self.url}/conda"], "pypi": [f"{self.url}/simple"]})
-        changed, generation = env_converge.converge(self.store, spec, supply, False)
+        supply = Delivery({"conda": [f"{self.url}/conda"], "pypi": [f"{self.url}/simple"]})
+        changed, generation = convergence.converge(self.store, spec, supply, False)
         return changed, int(generation.name)
 
     def drift(self):
-        return list(env_drift.of_packages(self.store.live("pytorch")))
+        return list(drift.of_packages(self.store.live("pytorch")))
 
     def torch(self):
         """Return the version of torch that an activated shell finds, and the generation that it runs in."""

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Host, declare
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 
 ROOT = Path(__file__).resolve().parents[1]
 REPLAY = ROOT / "tests/replay"
-CATALOGUE = catalogue.load()
+CATALOGUE = loader.load()
 
 
 def host(*gpus, driver=None, os="ubuntu22.04", machine=None):

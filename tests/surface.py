@@ -13,12 +13,14 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import yaml
-from ansible_collections.gpufleet.stack.plugins.module_utils import collective, verification
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import variable_names
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import COLLECTION
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import allreduce as check_allreduce
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import verification
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import COLLECTION
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import variable_names
 from support import REPLAY, files
 
-from gpufleet import cli, metrics, output
+from gpufleet import cli
+from gpufleet.output import prometheus, results
 
 PINNED = Path(__file__).parent / "released/surface.txt"
 STATUS = Path(__file__).parent / "released/stored-0.4.0/status.json"
@@ -74,7 +76,7 @@ def declared():
             yield from (f"choice {name}: {action.dest} = {choice}" for choice in action.choices or ())
             if action.default:
                 yield f"default of flag {name}: {action.dest} = {action.default}"
-    yield from (f"exit {status}: {code}" for status, code in output._EXIT_CODES.items())
+    yield from (f"exit {status}: {code}" for status, code in results._EXIT_CODES.items())
 
 
 def text_of(*arguments):
@@ -86,7 +88,7 @@ def text_of(*arguments):
 
 def throughput():
     """Return a card's measurement with the keys that the check gives it. It takes a GPU to run that check."""
-    check = ast.parse((COLLECTION / "plugins/plugin_utils/checks/torch_check.py").read_text())
+    check = ast.parse((COLLECTION / "plugins/plugin_utils/payload/checks/torch_check.py").read_text())
     calls = (node for node in ast.walk(check) if isinstance(node, ast.Call))
     call = next(node for node in calls if ast.unparse(node.func) == "throughput.update")
     return {keyword.arg: 1.0 if keyword.arg == "tflops" else keyword.arg for keyword in call.keywords}
@@ -95,7 +97,7 @@ def throughput():
 def allreduce():
     report = {"name": "e", "path": sys.executable, "status": verification.NOT_ON_GPU, "checks": []}
     members = [{"name": name, "address": "127.0.0.1", "verification": [report]} for name in "ab"]
-    return collective.run_for_members("a", members, "print('gpufleet-allreduce 1.5')", 29500, 60)
+    return check_allreduce.run_for_members("a", members, "print('gpufleet-allreduce 1.5')", 29500, 60)
 
 
 def printed(folder):
@@ -112,7 +114,7 @@ def printed(folder):
     yield from keys("json report: ", json.loads(text_of(*report, "json")) | {"hosts": None})
     columns = text_of(*report, "csv").splitlines()[0].split(",")
     yield from (f"csv column {number}: {name}" for number, name in enumerate(columns, 1))
-    for name, labels in re.findall(r"(?m)^(gpufleet_\w+)(\{.*\})? ", metrics.as_text(saved["hosts"])):
+    for name, labels in re.findall(r"(?m)^(gpufleet_\w+)(\{.*\})? ", prometheus.as_text(saved["hosts"])):
         yield f"metric {name}"
         yield from (f"metric {name}: {label}" for label in re.findall(r'(\w+)="', labels))
 

@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
 from stand_ins import PYTHON
 from support import files
 

@@ -4,8 +4,8 @@ import json
 import os
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import env_history
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import generations
 from small_host import by_hand, small, url  # noqa: F401 (fixtures)
 from stand_ins import PYTHON, Fleet
 from support import files
@@ -16,7 +16,7 @@ NOTES = {"notes/results.txt": "a year's work"}
 
 
 def collected(small, *more):
-    return [int(path.name) for path in env_history.collect(small.store, "pytorch", False, *more)]
+    return [int(path.name) for path in generations.collect(small.store, "pytorch", False, *more)]
 
 
 @pytest.mark.parametrize("has_list", [True, False], ids=["new", "0.4.0"])
@@ -47,9 +47,9 @@ def test_remove_names_the_additions_and_waits_to_be_told(small):
     small.by_hand("install", "idna")
     files(small.link, NOTES)
     with pytest.raises(HostError, match=r"holds idna 3\.0, notes/\. .*--yes"):
-        env_history.remove(small.store, "pytorch", False)
+        generations.remove(small.store, "pytorch", False)
     assert small.torch()[0] == "2.6.0"
-    env_history.remove(small.store, "pytorch", False, True)
+    generations.remove(small.store, "pytorch", False, True)
     assert not list(small.store.root.glob("generations/pytorch/[0-9]*"))
 
 
@@ -58,10 +58,10 @@ def test_a_rollback_from_a_rebuild_is_not_undone(small):
     small.by_hand("install", "idna")
     small.by_hand("uninstall", "six")
     assert small.converge() == (True, 2)
-    env_history.roll_back(small.store, "pytorch", None, False)
+    generations.roll_back(small.store, "pytorch", None, False)
     with pytest.raises(HostError, match=r"rolled back to generation 1.*`packages`.*--to 2"):
         small.converge()
-    env_history.roll_back(small.store, "pytorch", 2, False)
+    generations.roll_back(small.store, "pytorch", 2, False)
     assert small.converge() == (False, 2)
 
 

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_probe, toolkits
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.module_utils.verification import hardware
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import ascend, saved_probe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import from_facts
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import hardware
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import toolkits
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors import registry
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.toolkit_fillers import filler_of
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import from_facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.ascend import cann_plan
 from support import CATALOGUE, files, host, plan
 
 NPU = host("Ascend 910B", machine="aarch64")
@@ -26,7 +29,7 @@ def probed(root, *devices):
     for address, vendor, device, kind in devices:
         values = {"vendor": vendor, "device": device, "class": kind}
         files(root / "sys/bus/pci/devices" / f"0000:{address}", {name: f"0x{value}" for name, value in values.items()})
-    return {**SYSTEM, **gpu_probe.probe(5, root)}
+    return {**SYSTEM, **registry.probe(5, root)}
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_the_class_comes_from_the_bus(tmp_path, devices, expected):
     ],
 )
 def test_the_class_comes_from_saved_lspci(line, expected):
-    result = plan(saved_probe.read("node", line.encode(), CATALOGUE))
+    result = plan(saved_facts.read("node", line.encode(), CATALOGUE))
     assert (result["hardware_class"] or result["conflicts"][0]["kind"]) == expected
 
 
@@ -77,14 +80,14 @@ def test_the_cann_at_hand_decides_torch(tmp_path):
         "float16",
         "cann-8.2.RC1",
     )
-    assert ascend.plan_cann(facts, [], "8.2.RC1")["source"] == "existing"
+    assert cann_plan.plan_cann(facts, [], "8.2.RC1")["source"] == "existing"
     assert (hardware(facts, tmp_path).device, "device node" in hardware(facts, tmp_path).obstacle) == ("npu", True)
 
 
 @pytest.mark.parametrize(
     ("described", "stack", "kind", "way_out"),
     [
-        (replace(NPU, cann="8.5.0"), "colossalai", "cann", "installers of CANN 8.2.RC1"),
+        (replace(NPU, toolkit="8.5.0"), "colossalai", "cann", "installers of CANN 8.2.RC1"),
         (NPU, "verl", "hardware", "colossalai or pytorch or transformers"),
         (host("910B"), "pytorch", "source", "PyTorch's index"),
     ],
@@ -106,17 +109,19 @@ def test_refusals(described, stack, kind, way_out):
 )
 def test_wrong_installers(names, message):
     with pytest.raises(InputError, match=message):
-        ascend.plan_cann(SYSTEM, [{"location": f"/srv/{name}"} for name in names], None)
+        cann_plan.plan_cann(SYSTEM, [{"location": f"/srv/{name}"} for name in names], None)
 
 
 def test_the_installers_run_toolkit_first_and_a_failure_keeps_the_earlier_install(tmp_path):
     store = Store(str(tmp_path / "prefix"))
     files(tmp_path, {TOOLKIT: INSTALLER, KERNELS: 'test -f "${3#*=}/ascend-toolkit/set_env.sh"'})
-    planned = ascend.plan_cann(SYSTEM, [{"location": str(tmp_path / name)} for name in (KERNELS, TOOLKIT)], "8.2.RC1")
-    toolkits.install(store, planned, {}, Supply())
+    planned = cann_plan.plan_cann(
+        SYSTEM, [{"location": str(tmp_path / name)} for name in (KERNELS, TOOLKIT)], "8.2.RC1"
+    )
+    toolkits.install(store, planned, {}, Delivery(), filler_of(planned["name"]))
     files(tmp_path, {KERNELS: "echo no room; exit 1"})
     with pytest.raises(HostError, match="no room"):
-        toolkits.install(store, planned, {}, Supply())
+        toolkits.install(store, planned, {}, Delivery(), filler_of(planned["name"]))
     home = store.root / "toolkits/cann-8.2.RC1/Ascend/ascend-toolkit"
     variables = {"ASCEND_HOME_PATH": f"{home}/latest", "LD_LIBRARY_PATH": f"{home}/lib64"}
     assert toolkits.exports(store, "cann-8.2.RC1") == (variables, [f"{home}/bin"])

@@ -4,15 +4,15 @@ import random
 import tarfile
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.assumed_facts import facts_of
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import from_facts
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import bundle
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.declared_facts import facts_of
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import from_facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from stand_ins import Fleet, publish, web
 from support import files, host, serve
 
-from gpufleet import own_install
+from gpufleet.commands import _bundle_installer
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def packed(tmp_path):
 
 def test_hosts_that_were_never_contacted_install_from_the_bundle_alone(tmp_path):
     index = web(tmp_path / "web")
-    for name, _, version in (item.partition("==") for item in own_install.lock_request()["requirements"]):
+    for name, _, version in (item.partition("==") for item in _bundle_installer.lock_request()["requirements"]):
         publish(index / "simple", name.lower().replace("-", "_"), version)
         (index / "simple" / name.lower().replace("-", "_")).rename(index / "simple" / name.lower())
     with serve(index) as url:

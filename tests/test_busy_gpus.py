@@ -4,9 +4,10 @@ import re
 from functools import partial
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import collective, gpu_usage, verification
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import read_state, write_state
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import allreduce, verification
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import read_state, write_state
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import gpu_usage
 from support import REPLAY, files, program
 from test_verification import GPU, store  # noqa: F401 (a fixture)
 
@@ -141,5 +142,5 @@ def test_the_all_reduce_stays_off_busy_cards(tmp_path, free, seen):
     checks = [{"name": "training", "ok": True, "detail": ""}] * 4
     report = {"name": "e", "path": f"{tmp_path}/python", "status": "verified", "checks": checks, "free_gpus": free}
     members = [{"name": "a", "address": "127.0.0.1", "verification": [report]}]
-    collective.run_for_members("a", members, "", 1, 10)
+    allreduce.run_for_members("a", members, "", 1, 10)
     assert sorted(line for path in tmp_path.glob("seen") for line in path.read_text().splitlines()) == seen

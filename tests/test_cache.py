@@ -3,8 +3,8 @@ import os
 import time
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import cache_marks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import controller_folders
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import cache_marks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import paths
 from support import files
 
 MARK = ".made-by-gpufleet"
@@ -127,6 +127,6 @@ def test_the_cache_follows_xdg_unless_an_earlier_release_made_one(
 def test_the_locks_follow_xdg_unless_an_earlier_release_made_some(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg"))
-    assert controller_folders.default_locks() == tmp_path / "xdg/gpufleet"
+    assert paths.default_locks() == tmp_path / "xdg/gpufleet"
     files(tmp_path, {".local/state/gpufleet/locks/a.json": "{}"})
-    assert controller_folders.default_locks() == tmp_path / ".local/state/gpufleet"
+    assert paths.default_locks() == tmp_path / ".local/state/gpufleet"

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import REPLAY, ROOT, files
 
-from gpufleet import fleet
+from gpufleet.runner import playbook
 
 
 def statuses(output):
@@ -156,5 +156,5 @@ def test_the_support_matrix_in_the_docs_is_current(run):
 def test_connections_are_reused_unless_the_user_has_settings(tmp_path, monkeypatch, own, given):
     (tmp_path / "a.cfg").write_text(f"[ssh_connection]\n{own}\n")
     monkeypatch.setenv("ANSIBLE_CONFIG", str(tmp_path / "a.cfg"))
-    variables = fleet._environment(fleet._configuration())
+    variables = playbook._environment(playbook._configuration())
     assert (variables.get("ANSIBLE_SSH_ARGS"), variables["ANSIBLE_PIPELINING"]) == (given, "True")

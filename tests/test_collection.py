@@ -6,8 +6,8 @@ import tomllib
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import DATA
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.loader import DATA
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
 from support import CATALOGUE, ROOT
 
 PLUGINS = sorted({path.stem for kind in ("modules", "action") for path in ROOT.glob(f"plugins/{kind}/[!_]*.py")})

@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import LockError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.fleet_cache import Cache
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.needs import Needs
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.network import Network
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery.artifacts import Artifacts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery.cache import Cache
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.mirrors import Network
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.planner import plan_host
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from support import CATALOGUE, files, host, plan
 from test_locking import install
 from torch_index import MACHINE, PYTHON, request_for, rows, sha256, sources_in
@@ -39,7 +39,7 @@ def sources(tmp_path, monkeypatch):
 
 def download(sources, lock):
     """Fetch the lock's files as the controller does for its hosts."""
-    needs = Needs(Network({"pypi": [sources.pypi], "pytorch": [sources.pytorch]}), lambda _, answer: answer())
+    needs = Artifacts(Network({"pypi": [sources.pypi], "pytorch": [sources.pytorch]}), lambda _, answer: answer())
     return Cache(sources.folder / "cache").obtain_all(needs.of_lock(lock))
 
 

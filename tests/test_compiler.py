@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import compiler
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import site_packages
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import compiler
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import site_packages
 from support import ROOT, program
 from test_verification import store, verify  # noqa: F401 (a fixture)
 
@@ -81,7 +81,7 @@ def test_torch_compile_is_checked_where_a_compiler_was_promised_and_named_where_
 
 @pytest.mark.parametrize(
     "pattern",
-    ["module_utils/fatbin.py", "module_utils/torch_probe.py", "plugin_utils/checks/*.py", "plugin_utils/*_jobs/*.py"],
+    ["module_utils/*/fatbin.py", "module_utils/*/torch_probe.py", "plugin_utils/payload/[cg]*/*.py"],
 )
 def test_what_runs_inside_an_environment_is_python_3_7(pattern):
     paths = list((ROOT / "plugins").glob(pattern))

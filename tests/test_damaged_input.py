@@ -5,8 +5,8 @@ import random
 import re
 
 import fuzz
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import saved_probe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts
 from support import CATALOGUE, plan
 
 
@@ -24,7 +24,7 @@ def test_no_number_of_a_probe_is_too_long():
     planned = []
     for data, start, end in places.values():
         with contextlib.suppress(InputError):
-            planned.append(plan(saved_probe.read("node", data[:start] + b"9" * 5000 + data[end:], CATALOGUE)))
+            planned.append(plan(saved_facts.read("node", data[:start] + b"9" * 5000 + data[end:], CATALOGUE)))
     assert len(places) / 2 < len(planned) < len(places)
 
 

@@ -11,12 +11,15 @@ import threading
 from contextlib import suppress
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import access, download, env_store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Lacking, Supply, checked_out
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import needs, network
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.fleet_cache import Cache
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import resources
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import credentials, download
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery, MissingFiles, checked_out
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import store
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import artifacts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery.cache import Cache
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors
 from stand_ins import Fleet, counting, web
 from support import QuietHandler, files, serve
 
@@ -87,7 +90,7 @@ def test_the_modules_work_by_themselves_with_a_login_and_async(tmp_path):
 @pytest.mark.parametrize(("prefix", "shared"), [("/home/a", True), ("/home/local/a", False), ("/homework", False)])
 def test_a_network_file_system_is_recognised(tmp_path, prefix, shared):
     mounts = "/dev/a / ext4 rw\nfiler:/h /home nfs4 rw\n/dev/b /home/local xfs rw\n"
-    found = env_store.host_suffix(env_store.Path(prefix), files(tmp_path, {"mounts": mounts}) / "mounts")
+    found = resources.host_suffix(store.Path(prefix), files(tmp_path, {"mounts": mounts}) / "mounts")
     assert found == f"@{socket.gethostname()}" * shared
 
 
@@ -161,16 +164,16 @@ def test_where_the_controller_cannot_download_the_hosts_do_unless_told_not_to(tm
 
 def test_a_file_that_arrives_damaged_is_asked_for_again(tmp_path):
     files(tmp_path, {"1-a.whl": "wholE", "2-a.whl": "whole"})
-    with pytest.raises(Lacking):
-        Supply(needs={"a": SHA256}, incoming={f"{tmp_path}/1-a.whl": SHA256}).require(tmp_path / "cache")
-    (supply := Supply(needs={"a": SHA256}, incoming={f"{tmp_path}/2-a.whl": SHA256})).require(tmp_path / "cache")
+    with pytest.raises(MissingFiles):
+        Delivery(needs={"a": SHA256}, incoming={f"{tmp_path}/1-a.whl": SHA256}).require(tmp_path / "cache")
+    (supply := Delivery(needs={"a": SHA256}, incoming={f"{tmp_path}/2-a.whl": SHA256})).require(tmp_path / "cache")
     assert supply.files == {"a": tmp_path / "cache" / SHA256 / "a.whl"}
 
 
 def test_a_lone_host_is_sent_files_only_if_it_reaches_no_source(tmp_path):
     with serve(tmp_path) as url:
-        (supply := Supply(needs={"a": SHA256}, unless_answers=[url])).require(tmp_path)
-    with pytest.raises(Lacking):
+        (supply := Delivery(needs={"a": SHA256}, unless_answers=[url])).require(tmp_path)
+    with pytest.raises(MissingFiles):
         supply.require(tmp_path)
 
 
@@ -179,19 +182,19 @@ def test_a_checkout_comes_from_a_git_mirror_and_keeps_its_origin(tmp_path):
     for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "first"]):
         subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *step], cwd=source, check=True)
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=source, text=True).strip()
-    settings = network.parse({"git_mirrors": {"https://git.invalid/": f"{tmp_path}/it's/"}}).settings
-    before, need = dict(os.environ), needs.of_git("https://git.invalid/lab/code", commit)
-    with access.using(settings):
+    settings = mirrors.parse({"git_mirrors": {"https://git.invalid/": f"{tmp_path}/it's/"}}).settings
+    before, need = dict(os.environ), artifacts.of_git("https://git.invalid/lab/code", commit)
+    with credentials.using(settings):
         archive = Cache(tmp_path / "cache").obtain(need)
-    assert (checked_out(Supply(files={need.key: archive}), tmp_path / "out"), dict(os.environ)) == (True, before)
+    assert (checked_out(Delivery(files={need.key: archive}), tmp_path / "out"), dict(os.environ)) == (True, before)
     assert subprocess.check_output(["git", "status", "--short"], cwd=tmp_path / "out") == b""
     assert "https://git.invalid/lab/code" in (tmp_path / "out/.git/config").read_text()
 
 
 def test_the_preset_gives_way_to_each_setting_and_ends_with_the_default():
-    found = network.parse({"mirrors": "China", "pypi_index": "https://own.example.org/simple/"})
+    found = mirrors.parse({"mirrors": "China", "pypi_index": "https://own.example.org/simple/"})
     assert (found.mirrors("pypi"), found.hf_endpoint) == (["https://own.example.org/simple"], "https://hf-mirror.com")
-    assert all(found.mirrors(kind)[-1] == network.Network().mirrors(kind)[0] for kind in found.chosen.keys() - {"pypi"})
+    assert all(found.mirrors(kind)[-1] == mirrors.Network().mirrors(kind)[0] for kind in found.chosen.keys() - {"pypi"})
 
 
 @pytest.mark.parametrize(
@@ -207,18 +210,18 @@ def test_the_preset_gives_way_to_each_setting_and_ends_with_the_default():
 )
 def test_a_bad_setting_is_refused_by_name(given, cause):
     with pytest.raises(InputError, match=cause) as caught:
-        network.parse(given)
+        mirrors.parse(given)
     assert "s3cret" not in str(caught.value)
 
 
 def test_a_login_goes_only_to_its_own_server(monkeypatch):
-    monkeypatch.setattr(access, "LOGINS", {})
+    monkeypatch.setattr(credentials, "LOGINS", {})
     for url in ("https://a:1@example.org/pypi", "https://b:2@example.org/conda"):
-        access.without_login(url)
+        credentials.without_login(url)
     asked = (
         "https://example.org/conda/x",
         "https://example.org/pypi/x",
         "https://example.org.invalid/pypi",
         "http://example.org/pypi",
     )
-    assert list(map(access.login_for, asked)) == ["b:2", "a:1", None, None]
+    assert list(map(credentials.login_for, asked)) == ["b:2", "a:1", None, None]

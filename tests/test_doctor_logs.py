@@ -8,9 +8,9 @@ import re
 import textwrap
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_bytes, scanner, signatures
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.advice import Setting, remedies
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_reader, scanner, signatures
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.remedies import Context, remedies
 from doctor_samples import FAULTS, HARMLESS, SITE
 from support import REPLAY, host, plan
 
@@ -19,7 +19,7 @@ BAR = "Epoch 1:  42%|\u2588\u2588\u258f  | 42/100 [00:10<00:14,  4.1it/s]"
 
 
 def read(log, setting=None):
-    return findings.in_log(log_bytes.pieces(io.BytesIO(log if isinstance(log, bytes) else log.encode())), setting)
+    return findings.in_log(log_reader.pieces(io.BytesIO(log if isinstance(log, bytes) else log.encode())), setting)
 
 
 def kinds(log):
@@ -111,7 +111,7 @@ def test_a_cause_comes_first_wherever_it_stands_and_a_warning_after_an_error():
 
 def test_the_pins_are_the_solvers_and_keep_the_logs_torch_and_python():
     p40 = host("P40", driver="535.183.01")
-    (finding,) = read(f"PyTorch version: 2.6.0+cu126\n{SITE}/a.py\n{LOG_OF['no_kernel_image']}", Setting(p40))
+    (finding,) = read(f"PyTorch version: 2.6.0+cu126\n{SITE}/a.py\n{LOG_OF['no_kernel_image']}", Context(p40))
     assert finding["pins"] == plan(p40, torch="2.6.0", python="3.10")["stacks"]["pytorch"]["pins"]
     assert "torch==2.6.0+cu118" in finding["fix"]
 

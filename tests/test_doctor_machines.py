@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import env_probe, shared_objects
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.advice import Setting
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.examination import examine
+from ansible_collections.gpufleet.stack.plugins.module_utils.binaries import elf
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import env_facts
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.findings import explain_failure
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.host_checks import examine
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.remedies import Context
 from support import files, host
 
 SITE = "/env/lib/python3.11/site-packages"
@@ -51,7 +52,7 @@ def findings(gpu="A100", version="550.127.05", state="ok", libraries=None, facts
         **changes,
         "packages": PACKAGES | changes.get("packages", {}),
     }
-    return examine(machine | (facts or {}), libraries or {}, [environment], Setting(host(gpu, driver=version)))
+    return examine(machine | (facts or {}), libraries or {}, [environment], Context(host(gpu, driver=version)))
 
 
 def gcc(version):
@@ -134,14 +135,14 @@ def test_what_works_gets_no_finding(changes):
 def test_the_drivers_libraries_are_read_from_their_links(tmp_path):
     real = files(tmp_path, {"usr/lib64/libcuda.so.550.90.07": ""}) / "usr/lib64/libcuda.so.550.90.07"
     real.with_name("libcuda.so.1").symlink_to(real.name)
-    assert env_probe.driver_libraries(tmp_path) == {str(real): "550.90.07"}
+    assert env_facts.driver_libraries(tmp_path) == {str(real): "550.90.07"}
 
 
 def test_a_real_binarys_needs_are_read_and_a_damaged_ones_are_none(tmp_path):
-    assert "libc.so.6" in shared_objects.needed(Path("/bin/sh"))
+    assert "libc.so.6" in elf.needed(Path("/bin/sh"))
     for data in (b"", b"text", Path("/bin/sh").read_bytes()[:3000]):
         path = files(tmp_path, {"a.so": data}) / "a.so"
-        assert shared_objects.needed(path) == shared_objects.gpu_code(path) == []
+        assert elf.needed(path) == elf.gpu_code(path) == []
 
 
 def test_ptx_is_told_from_machine_code(tmp_path):
@@ -150,7 +151,7 @@ def test_ptx_is_told_from_machine_code(tmp_path):
     sections = struct.pack("<I20xQQ24xI20xQQ24x", 0, 192, len(names), 1, 192 + len(names), len(code))
     header = b"\x7fELF\x02".ljust(0x28, b"\0") + struct.pack("<Q10xHHH", 64, 64, 2, 0)
     path = files(tmp_path, {"a.so": header + sections + names + code}) / "a.so"
-    assert shared_objects.gpu_code(path) == ["sm_75", "compute_86"]
+    assert elf.gpu_code(path) == ["sm_75", "compute_86"]
 
 
 def kinds(**changes):
@@ -198,8 +199,8 @@ def test_a_next_kernel_with_no_module_and_a_failed_service_are_named():
 def test_purged_or_empty_files_are_named_and_apply_is_the_way_out(tmp_path, left):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
     files(next(tmp_path.glob("lib/*/site-packages")), {"torch-2.6.0.dist-info/METADATA": "Name: torch\n", **left})
-    environments = env_probe.environments(str(tmp_path), "", 60)
-    (found,) = examine({**fabric(), "shm_mib": None}, {}, environments, Setting(host("A100", driver="550.127.05")))
+    environments = env_facts.environments(str(tmp_path), "", 60)
+    (found,) = examine({**fabric(), "shm_mib": None}, {}, environments, Context(host("A100", driver="550.127.05")))
     assert (found["kind"], "`gpufleet apply` builds it again" in found["fix"]) == ("environment_damaged", True)
 
 

@@ -3,12 +3,13 @@
 from contextlib import nullcontext
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import repositories, swap, toolkit_packages
-from ansible_collections.gpufleet.stack.plugins.module_utils.driver_guards import refusals
-from ansible_collections.gpufleet.stack.plugins.module_utils.driver_install import driver_packages
-from ansible_collections.gpufleet.stack.plugins.module_utils.package_managers import for_system
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.extensions import swap
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.packages.managers import for_system
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import repositories, toolkit_packages
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia.driver_install import driver_packages
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia.driver_preflight import refusals
 from package_host import FINGERPRINT, KERNEL, KEY
 from support import facts, files
 
@@ -170,13 +171,13 @@ def test_only_the_drivers_own_packages_are_held_or_removed():
 
 def test_toolkit_packages_never_bring_a_driver(machine):
     manager = for_system({"manager": "apt", "repository": None, "components": []}, machine.root)
-    assert toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], True, False, Supply()) == ["cuda-toolkit-12-4"]
+    assert toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], True, False, Delivery()) == ["cuda-toolkit-12-4"]
     assert machine.ran("--allow-downgrades install cuda-toolkit-12-4")
     machine.answer("apt-get", "echo 'Inst libcuda1 (550.54.15-1 NVIDIA [amd64])'")
     with pytest.raises(HostError, match="would bring the driver package libcuda1"):
-        toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], True, False, Supply())
+        toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], True, False, Delivery())
     machine.answer("dpkg-query", "echo 'installed libcudnn9-cuda-12 9.10.2.21-1'")
-    assert toolkit_packages.converge(manager, ["libcudnn9-cuda-12=9.10.2.*"], True, False, Supply()) == []
+    assert toolkit_packages.converge(manager, ["libcudnn9-cuda-12=9.10.2.*"], True, False, Delivery()) == []
 
 
 def test_swap_is_removed_after_use_and_after_a_failure(machine):

@@ -1,11 +1,14 @@
 """Expected names are those of NVIDIA's Driver Installation Guide and of the distributions' package lists."""
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.driver_plan import Wish, plan_driver
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.planner import plan_host
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.nvidia.driver_plan import (
+    DriverOptions,
+    plan_driver,
+)
 from support import CATALOGUE, facts, host
 
 SYSTEMS = [
@@ -17,7 +20,9 @@ OURS = {"branch": 570, "version": "570.86.15", "reboot_pending": False}
 
 
 def planned(gpus="P40", os="debian12", probed=None, machine=None, **wish):
-    return plan_driver(host(*gpus.split(","), os=os, machine=machine), probed or facts(), Wish(**wish), CATALOGUE)
+    return plan_driver(
+        host(*gpus.split(","), os=os, machine=machine), probed or facts(), DriverOptions(**wish), CATALOGUE
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import package_pack, repositories
-from ansible_collections.gpufleet.stack.plugins.module_utils.package_managers import for_system
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.packages.managers import for_system
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import offline_repo, repositories
 from package_host import RECORD, dnf_listing
 from support import facts, files
 
@@ -146,7 +146,7 @@ def test_a_pack_of_headers_holds_what_dkms_needs_on_a_host_and_no_kernel(machine
     machine.answer("createrepo_c")
     machine.replies("dnf", dnf_listing("kernel-devel-matched 5.14.0-611.5.1.el9_7"))
     manager = for_system({"manager": "dnf", "os": "rocky9"}, machine.root)
-    package_pack.pack_rpms(manager, package_pack.wanted(manager, {"kernel": kernel}), kernel, folder)
+    offline_repo.pack_rpms(manager, offline_repo.wanted(manager, {"kernel": kernel}), kernel, folder)
     assert machine.ran(
         f"--alldeps kernel-devel-{kernel}", f"--destdir={folder} kernel-devel-matched-5.14.0-611.5.1.el9_7"
     )

@@ -3,9 +3,12 @@
 import json
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_probe
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.driver_plan import Wish, plan_driver
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors import registry
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.nvidia.driver_plan import (
+    DriverOptions,
+    plan_driver,
+)
 from package_host import KERNEL, RECORD, dnf_listing
 from support import CATALOGUE, facts, files, host
 
@@ -26,11 +29,11 @@ def node(machine):
 
 def probed(node, state="ok", **others):
     """Probe the node. It has no nvidia-smi, so the driver's state is given."""
-    return {**facts(**others), "driver": {**gpu_probe.probe(30, node.root)["driver"], "state": state}}
+    return {**facts(**others), "driver": {**registry.probe(30, node.root)["driver"], "state": state}}
 
 
 def planned(found, os="debian12", **wish):
-    return plan_driver(host("P40", os=os), found, Wish(**wish), CATALOGUE)
+    return plan_driver(host("P40", os=os), found, DriverOptions(**wish), CATALOGUE)
 
 
 def test_a_sound_driver_is_kept_without_a_word(node):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import slurm_nodes
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import slurm_nodes
 from support import files, program
 
 ROWS = """Welcome to the login node

@@ -6,15 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import download, env_converge
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import convergence
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import download
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
 from support import QuietHandler, files, host, plan, serve
 
 AWKWARD = 'it\'s "$(touch ran)" `touch ran` {{ x }} 显卡\nline'
-SPEC = env_converge.Spec("pytorch", plan(host("T4"))["stacks"]["pytorch"], {"request": {"python": "3.12"}}, None, {})
+SPEC = convergence.Spec("pytorch", plan(host("T4"))["stacks"]["pytorch"], {"request": {"python": "3.12"}}, None, {})
 TORCH = "lib/python3.12/site-packages/torch-2.dist-info"
 
 
@@ -55,12 +56,12 @@ class TestGenerations:
             if patch == "misfit":
                 raise HostError("does not fit")
 
-        monkeypatch.setattr(env_converge.Builder, "build", build)
+        monkeypatch.setattr(convergence.Builder, "build", build)
         return Store(str(tmp_path / "prefix"))
 
     @staticmethod
     def converge(store, spec=SPEC, check_mode=False):
-        changed, generation = env_converge.converge(store, spec, Supply(), check_mode)
+        changed, generation = convergence.converge(store, spec, Delivery(), check_mode)
         return changed, generation and generation.name
 
     def test_check_mode_makes_nothing(self, store):

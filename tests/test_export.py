@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import dockerfile, exporting
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import dockerfile, exporting
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
 from support import host, plan
 
 P40 = ("export", "--gpu=P40", "--driver=535", "--stack=verl")

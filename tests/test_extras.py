@@ -1,10 +1,10 @@
 import runpy
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import patching
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import kernel_plan
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Card, Host
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import patching
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.extensions import recipes
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Card, Host
 from support import files, host, plan
 
 EXTRAS = ["vllm", "flash-attn", "megatron", "apex"]
@@ -56,26 +56,26 @@ def test_flash_attn_needs_cuda_12():
 
 def test_flash_attn_is_compiled_for_the_hosts_gpus_alone():
     stack = plan(host("8.6", "9.0", driver="550.54.14"), {"name": "verl", "extras": ["flash_attn"]})["stacks"]["verl"]
-    assert kernel_plan.builds(stack, None)[0]["variables"]["FLASH_ATTN_CUDA_ARCHS"] == "80;90"
+    assert recipes.builds(stack, None)[0]["variables"]["FLASH_ATTN_CUDA_ARCHS"] == "80;90"
 
 
 def test_transformer_engine_keeps_the_wheel_that_was_compiled(tmp_path):
     stack = plan(host("A100", driver="550.54.14"), {"name": "verl", "extras": ["megatron"]})["stacks"]["verl"]
     setup = "class Wheel(Base):\n    def run(self):\n        if FORCE_BUILD:\n            super().run()\n\n"
     setup += "        return 'fetched'\n"
-    patching.apply(kernel_plan.builds(stack, None)[0]["patch"], files(tmp_path, {"setup.py": setup}))
+    patching.apply(recipes.builds(stack, None)[0]["patch"], files(tmp_path, {"setup.py": setup}))
     names = {"FORCE_BUILD": True, "Base": type("Base", (), {"run": lambda _: "compiled"})}
     assert runpy.run_path(str(tmp_path / "setup.py"), names)["Wheel"]().run() == "compiled"
 
 
 def test_colossalais_kernels_can_be_chosen():
     stack = plan(host("A100", driver="550.54.14"), "colossalai")["stacks"]["colossalai"]
-    assert kernel_plan.builds(stack, None, ["moe_cuda"])[0]["modules"] == [
+    assert recipes.builds(stack, None, ["moe_cuda"])[0]["modules"] == [
         "colossalai._C.fused_optim_cuda",
         "colossalai._C.moe_cuda",
     ]
     with pytest.raises(InputError, match="did you mean 'moe_cuda'"):
-        kernel_plan.builds(stack, None, ["moe"])
+        recipes.builds(stack, None, ["moe"])
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,14 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import env_converge, env_history, publishing
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import convergence, generations, publishing
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
 from stand_ins import PYTHON, Fleet, web
 from support import files, host, plan, serve
 
-SPEC = env_converge.Spec("pytorch", plan(host("T4"))["stacks"]["pytorch"], {"request": {"python": "3.12"}}, None, {})
+SPEC = convergence.Spec("pytorch", plan(host("T4"))["stacks"]["pytorch"], {"request": {"python": "3.12"}}, None, {})
 JOB = """import subprocess, sys, torch
 print("started", flush=True); input()
 import torch.late
@@ -62,7 +62,7 @@ def test_a_job_keeps_its_files_through_upgrades_a_rollback_and_a_gc(tmp_path):
 def store(tmp_path, monkeypatch):
     """Three generations, with the installers replaced."""
     monkeypatch.setattr(
-        env_converge.Builder, "build", lambda self, *_: files(self.path, {"bin/python": "", "bin/activate": ""})
+        convergence.Builder, "build", lambda self, *_: files(self.path, {"bin/python": "", "bin/activate": ""})
     )
     made = Store(str(tmp_path / "prefix"))
     for patch in "123":
@@ -71,23 +71,23 @@ def store(tmp_path, monkeypatch):
 
 
 def converge(store, patch, **changes):
-    return env_converge.converge(store, replace(SPEC, patch=patch, **changes), Supply(), False)[1].name
+    return convergence.converge(store, replace(SPEC, patch=patch, **changes), Delivery(), False)[1].name
 
 
 def test_the_plan_that_was_left_does_not_come_back_by_itself(store):
-    env_history.roll_back(store, "pytorch", None, False)
+    generations.roll_back(store, "pytorch", None, False)
     with pytest.raises(HostError, match=r"rolled back.*--to 3"):
         converge(store, "3")
     assert [converge(store, patch) for patch in "23"] == ["2", "3"]
 
 
 def test_previous_is_the_one_that_was_live_and_check_mode_moves_nothing(store):
-    env_history.roll_back(store, "pytorch", 1, False)
-    assert env_history.roll_back(store, "pytorch", None, True).name == "3"
-    assert [path.name for path in env_history.collect(store, "pytorch", True)] == ["2"]
+    generations.roll_back(store, "pytorch", 1, False)
+    assert generations.roll_back(store, "pytorch", None, True).name == "3"
+    assert [path.name for path in generations.collect(store, "pytorch", True)] == ["2"]
     assert (store.live("pytorch").name, len(store.generations("pytorch"))) == ("1", 3)
     with pytest.raises(HostError, match="no generation 7"):
-        env_history.roll_back(store, "pytorch", 7, False)
+        generations.roll_back(store, "pytorch", 7, False)
 
 
 def test_without_a_record_previous_is_the_one_built_before(store):
@@ -100,8 +100,8 @@ def test_remove_waits_for_an_activated_shell_and_leaves_what_is_not_gpufleets(st
     files(store.root, others | {"kernel.json": publishing.kernel("pytorch", tmp_path / "elsewhere/envs/pytorch")})
     variables = {"CONDA_PREFIX": str(store.root / "generations/pytorch/1")}
     with subprocess.Popen(["/bin/cat"], stdin=subprocess.PIPE, env=variables), pytest.raises(HostError, match="in use"):
-        env_history.remove(store, "pytorch", False)
-    assert len(env_history.remove(store, "pytorch", False)) == 4
+        generations.remove(store, "pytorch", False)
+    assert len(generations.remove(store, "pytorch", False)) == 4
     assert all((store.root / name).exists() for name in others)
     assert not publishing.withdraw(store.root / "kernel.json", store, False)
 

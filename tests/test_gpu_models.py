@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_models
-from ansible_collections.gpufleet.stack.plugins.module_utils.pci_names import TABLE
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import gpu_models
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia.pci_names import TABLE
 
 NAMES = {
     "3.0": ["GRID K520", "Tesla K10"],

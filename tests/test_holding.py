@@ -8,12 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue, drafts, env_files, holding, own_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.wanted import wanted
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import env_files
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs.manifest import wanted
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import user_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks import locked_plan, upgrade
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.planner import plan_host
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from stand_ins import Fleet, publish, web
 from support import CATALOGUE, ROOT, files, host, serve
 
@@ -42,7 +45,7 @@ def applied(tmp_path):
         store, machine = LockStore(tmp_path / "locks", "node"), host("P40", driver=driver, os=system)
         plan = plan_host(machine, parse_stacks([stack], release), ["pypi", "pytorch"], release, store, lambda: False)
         ((name, planned),) = json.loads(json.dumps(plan["stacks"])).items()
-        holding.remember(store, name, planned)
+        locked_plan.remember(store, name, planned)
         return {**planned, "of_host": plan["warnings"]}
 
     return applied
@@ -74,7 +77,7 @@ def test_the_values_of_variables_follow_the_inventory_and_are_not_stored(applied
 
 def test_an_edit_of_ones_own_stack_is_asked_for(applied, tmp_path):
     for package in ("six", "idna"):
-        release = own_stacks.load([files(tmp_path, {"mine.yml": f"requirements: [{package}]"}) / "mine.yml"])
+        release = user_stacks.load([files(tmp_path, {"mine.yml": f"requirements: [{package}]"}) / "mine.yml"])
         assert package in applied(release, "mine")["install"]["lock_request"]["requirements"]
 
 
@@ -85,8 +88,8 @@ def test_patches_launchers_and_dockerfiles_are_held(applied, tmp_path, monkeypat
     lock = {"format": 1, "request": stack["install"]["lock_request"], "conda": conda, "wheels": [], "git": None}
     files(tmp_path, {stack["lock"]["path"]: json.dumps(lock)})
     first = wanted("verl", stack, Locker(LockStore(tmp_path / "locks", "node")), None)
-    data = shutil.copytree(catalogue.DATA, tmp_path / "data")
-    monkeypatch.setattr(catalogue, "DATA", files(data, {"patches/verl-0.5.0.patch": "another"}))
+    data = shutil.copytree(loader.DATA, tmp_path / "data")
+    monkeypatch.setattr(loader, "DATA", files(data, {"patches/verl-0.5.0.patch": "another"}))
     monkeypatch.setattr(env_files, "_LAUNCHER", "another")
     held, new = (wanted("verl", stack, Locker(LockStore(tmp_path / "locks", name)), None) for name in ("node", "new"))
     assert held == first
@@ -123,12 +126,12 @@ def test_an_upgrade_is_shown_first_and_moves_only_its_hosts(tmp_path):
 
 def test_the_difference_from_a_folder_of_an_earlier_release(tmp_path):
     old = shutil.copytree(ROOT / "tests/released/format-1/controller", tmp_path / "old")
-    draft = drafts.stand_in(tmp_path / "scratch", old, "p40", afresh=True)
+    draft = upgrade.stand_in(tmp_path / "scratch", old, "p40", afresh=True)
     requests = parse_stacks(["pytorch==2.6.0"], CATALOGUE)
     stack = plan_host(replace(host("P40", driver="535"), name="p40"), requests, ["pypi"], CATALOGUE, draft, bool)
     earlier = json.loads(next(old.glob("locks/pytorch-*")).read_text())
     wheels = [row | {"version": "2.6.0"} if row["name"] == "torch" else row for row in earlier["wheels"]]
     draft.ensure_lock(Path(stack["stacks"]["pytorch"]["lock"]["path"]), lambda: earlier | {"wheels": wheels})
-    holding.remember(draft, "pytorch", stack["stacks"]["pytorch"])
-    changes = drafts.Draft.of(tmp_path / "scratch", "p40").changes(["pytorch"])
+    locked_plan.remember(draft, "pytorch", stack["stacks"]["pytorch"])
+    changes = upgrade.Draft.of(tmp_path / "scratch", "p40").changes(["pytorch"])
     assert [(row["name"], row["old"], row["new"]) for row in changes] == [("torch", "2.5.1", "2.6.0")]

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import verification
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import verification
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store, write_state
 from stand_ins import PYTHON, Fleet, web
 from support import files, program, serve
 

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import env_files
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Card, Host
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import env_files
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Card, Host
 from support import files, plan
 
 TORCH = """import os, types

@@ -3,9 +3,10 @@ import shutil
 import struct
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_probe, host_probe
-from ansible_collections.gpufleet.stack.plugins.module_utils.verification import hardware
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import from_facts
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import hardware
+from ansible_collections.gpufleet.stack.plugins.module_utils.probe import system
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors import registry
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import from_facts
 from support import REPLAY, files, plan, program
 
 MODULE = {"proc/driver/nvidia/version": (REPLAY / "h200/proc-version.txt").read_text()}
@@ -33,13 +34,13 @@ def card(root, address, device, kind="0x030200", driver=None):
 
 
 def planned(root):
-    return plan(from_facts("node", {"format": 1, **gpu_probe.probe(5, root), **host_probe.probe("/", 5, root)}))
+    return plan(from_facts("node", {"format": 1, **registry.probe(5, root), **system.probe("/", 5, root)}))
 
 
 def test_a_real_h200(root):
     replay(root, "h200")
     card(files(root, MODULE), "0000:00:06.0", "0x2335", driver="nvidia")
-    facts = gpu_probe.probe(5, root)
+    facts = registry.probe(5, root)
     assert facts["driver"] == {
         "state": "ok",
         "version": "580.178.04",
@@ -59,7 +60,7 @@ def test_a_real_h200(root):
 def test_links_and_switches(root):
     replay(root, "a100")
     card(root, "0000:c4:00.0", "0x1af1", kind="0x068000")
-    facts = gpu_probe.probe(5, root)
+    facts = registry.probe(5, root)
     assert [gpu["links"] for gpu in facts["gpus"]] == [{"GPU1": "NV12"}, {"GPU0": "NV12"}]
     assert facts["nvswitches"] == 1
 
@@ -67,7 +68,7 @@ def test_links_and_switches(root):
 def test_a_driver_too_old_for_compute_cap(root):
     xml = (REPLAY / "p40/q-x.xml").read_text().replace("Tesla P40", "Graphics Device")
     replay(root, files(root / "old", {"q-x.xml": xml}))
-    facts = gpu_probe.probe(5, root)
+    facts = registry.probe(5, root)
     assert (facts["driver"]["state"], [gpu["compute_capability"] for gpu in facts["gpus"]]) == ("ok", ["6.1", "6.1"])
 
 
@@ -87,7 +88,7 @@ def test_the_bus_names_the_gpu_when_the_driver_cannot(root, body, state):
         program(root, "bin/nvidia-smi", body)
     card(root, "0000:3b:00.0", "0x1b38")
     card(root, "0000:3b:00.1", "0x10ef", kind="0x040300")
-    facts = gpu_probe.probe(0.3 if state == "timeout" else 30, root)
+    facts = registry.probe(0.3 if state == "timeout" else 30, root)
     assert facts["driver"]["state"] == state
     assert [(gpu["name"], gpu["compute_capability"]) for gpu in facts["gpus"]] == [("Tesla P40", "6.1")]
     assert hardware(facts, root).broken == (state != "absent")
@@ -95,7 +96,7 @@ def test_the_bus_names_the_gpu_when_the_driver_cannot(root, body, state):
 
 def test_a_mismatch_reports_the_loaded_module(root):
     program(files(root, MODULE), "bin/nvidia-smi", "echo 'Driver/library version mismatch, library 590.48'; exit 18")
-    assert gpu_probe.probe(5, root)["driver"]["version"] == "580.178.04"
+    assert registry.probe(5, root)["driver"]["version"] == "580.178.04"
 
 
 def test_a_host_with_nothing_is_a_cpu_host_and_one_with_a_failing_driver_is_not(root):
@@ -115,7 +116,7 @@ def test_cards_that_the_host_cannot_use_are_left_out_with_a_warning(root):
 
 def test_work_runs_on_the_gpu_only_where_there_is_a_device_node(root):
     replay(root, "p40")
-    facts = gpu_probe.probe(5, root)
+    facts = registry.probe(5, root)
     assert "device node" in hardware(facts, root).obstacle
     assert hardware(facts, files(root, {"dev/nvidiactl": ""})).obstacle is None
 
@@ -138,7 +139,7 @@ def test_the_system(root):
     os.symlink("cuda-11.8", root / "usr/local/cuda")
     program(root, "bin/gcc-11", "echo 'gcc-11 (Ubuntu 11.4.0-1ubuntu1~22.04) 11.4.0'")
     program(root, "bin/ip", "echo '2: eno1    inet 192.0.2.7/24 brd 192.0.2.255 scope global eno1'")
-    facts = host_probe.probe(str(root / "not/yet"), 5, root)
+    facts = system.probe(str(root / "not/yet"), 5, root)
     assert facts["os"] == {"id": "rocky", "version": "9.4", "name": "Rocky Linux 9.4"}
     assert (facts["secure_boot"], facts["wsl"], facts["memory"]["total_mib"]) == (True, True, 2048)
     assert facts["toolkits"] == [{"path": str(root / "usr/local/cuda-11.8"), "version": "11.8"}]
@@ -167,5 +168,5 @@ def test_acs_and_the_iommu(root, control, size, acs):
     )
     (root / "sys/bus/pci/devices").mkdir(parents=True)
     (root / "sys/bus/pci/devices" / gpu.name).symlink_to(gpu)
-    facts = host_probe.probe("/", 5, root)
+    facts = system.probe("/", 5, root)
     assert (facts["acs"], facts["iommu"]) == (acs, "translated")

@@ -9,16 +9,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_build import Builder
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, installed
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import holding, resolve_conda, resolve_wheels
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import LockError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import index_answers, plan_host
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs.builder import Builder
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store, installed
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks import locked_plan
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.package_index import index_answers
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.planner import plan_host
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.resolvers import conda as resolver_conda
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.resolvers import pypi
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from stand_ins import publish
 from support import CATALOGUE, files, host, serve
 from uv import find_uv_bin
@@ -51,7 +54,7 @@ def sources(tmp_path, monkeypatch):
 
 def resolve(sources, **changes):
     request = REQUEST | changes
-    return {"request": request, **resolve_wheels.resolve(request, sources["pypi"], sources["pytorch"])}
+    return {"request": request, **pypi.resolve(request, sources["pypi"], sources["pytorch"])}
 
 
 def install(tmp_path, lock, sources):
@@ -60,7 +63,7 @@ def install(tmp_path, lock, sources):
     (path / "bin/uv").symlink_to(find_uv_bin())
     write_activation(path, PYTHON, {})
     builder = Builder(
-        Store(str(path.parent)), "test", path, lock, Supply({kind: [url] for kind, url in sources.items()})
+        Store(str(path.parent)), "test", path, lock, Delivery({kind: [url] for kind, url in sources.items()})
     )
     builder.log.parent.mkdir()
     builder.install_wheels(tmp_path)
@@ -132,7 +135,7 @@ def test_conda_packages_fit_the_hosts_glibc(sources, tmp_path, monkeypatch, glib
     packages = dict([*rows, record("uv", "0.12.0"), record("micromamba", "2.9.0")])
     listings = {"linux-64/repodata.json": json.dumps({"packages": packages}), "noarch/repodata.json": "{}"}
     files(tmp_path / "web/conda-forge", listings)
-    conda = resolve_conda.resolve(REQUEST | {"glibc": glibc, "machine": "x86_64"}, sources["conda"])
+    conda = resolver_conda.resolve(REQUEST | {"glibc": glibc, "machine": "x86_64"}, sources["conda"])
     assert f"linux-64/python-{PYTHON}.{build}-0.tar.bz2" in [row["file"] for row in conda["packages"]]
     assert conda["installer"]["sha256"] == "ab" * 32
 
@@ -168,7 +171,7 @@ class TestHeldPins:
             requests = parse_stacks([stack], CATALOGUE)
             plan = plan_host(host(gpu, driver=driver), requests, ["pypi", "pytorch"], CATALOGUE, store, answers)
             verl = plan["stacks"]["verl"]
-            holding.remember(store, "verl", verl)
+            locked_plan.remember(store, "verl", verl)
             return Path(verl["lock"]["path"]).name.rpartition("-")[0]
 
         return planned

@@ -4,10 +4,11 @@ import re
 import subprocess
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils.download import sha256_of
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import login, wheel_cache
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import LockError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.download import sha256_of
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import wheel_cache
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import login
 
 GIB = 1 << 20
 

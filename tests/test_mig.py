@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import from_facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import from_facts
 from support import ROOT, plan
 
 FACTS = json.loads((ROOT / "tests/released/format-1/facts.json").read_text())["ansible_facts"]["gpu_facts"]

@@ -4,10 +4,10 @@ import sys
 from itertools import combinations
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import fabric_probe
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
-from ansible_collections.gpufleet.stack.plugins.module_utils.collective import Collective, Rank, rounds
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.nccl import conf_text, plan_nccl
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.allreduce import Collective, Rank, rounds
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.probe import network as probe_network
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.nvidia.nccl import conf_text, plan_nccl
 from support import files
 
 PCIE, NVLINK = ([{"visible": True, "links": {f"GPU{1 - index}": link}} for index in (0, 1)] for link in ("PHB", "NV12"))
@@ -99,7 +99,7 @@ def board(root, cards, readable=True):
         device = root / f"sys/class/infiniband/mlx5_{number}"
         files(device / "ports/1", {"state": "4: ACTIVE\n", "link_layer": f"{layer}\n", "rate": f"{rate}\n"})
         (device / "device").symlink_to(f"../../../devices/{address}")
-    return fabric_probe.probe(root)["infiniband"]
+    return probe_network.probe(root)["infiniband"]
 
 
 @pytest.mark.parametrize("readable", [True, False], ids=["root", "user"])
@@ -120,7 +120,7 @@ def test_the_fastest_kind_is_taken_and_never_the_ports_that_manage_nvswitches(tm
 
 def test_what_rdma_needs_is_probed_and_its_lack_is_named(tmp_path):
     def warnings():
-        probed = {key: fabric_probe.probe(tmp_path)[key] for key in ("libibverbs", "peermem")}
+        probed = {key: probe_network.probe(tmp_path)[key] for key in ("libibverbs", "peermem")}
         driver, gpus = {"state": "ok", "kernel_module": "proprietary"}, [{**PCIE[0], "name": "A100"}]
         own = node(infiniband=[port("mlx5_0")], driver=driver, gpus=gpus, **probed)
         return plan_nccl(own, {"peer": node(2, infiniband=[port("mlx5_0")])}, "auto", {})["warnings"]

@@ -1,8 +1,8 @@
 """--stack and --pin over an inventory. test_typed_input.py runs them through the command."""
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.overrides import Asked, combine
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.overrides import Asked, combine
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
 from support import CATALOGUE
 
 

@@ -1,10 +1,11 @@
 """The user's packages, stack files and several environments."""
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import env_files, own_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import env_files
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import user_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 from support import CATALOGUE, files, host, plan
 
 P40 = host("P40", driver="535.183.01")
@@ -72,8 +73,8 @@ def test_like_environments_share_a_lock_and_a_name_is_used_once():
 def test_a_stack_file_beside_the_inventory(tmp_path, folder):
     text = "torch: '>=2.1,<2.5'\nrequirements: [diffusers]\ncheck: mine.py\n"
     text += "environment: {MODE: {value: '{dtype}', why: ours}}\n"
-    known = own_stacks.load(
-        own_stacks.beside(files(tmp_path, {f"{folder}/paint.yml": text, f"{folder}/mine.py": "pass"}))
+    known = user_stacks.load(
+        user_stacks.beside(files(tmp_path, {f"{folder}/paint.yml": text, f"{folder}/mine.py": "pass"}))
     )
     stack = solve(P40, parse_stacks("paint", known), ["pypi"], known)["stacks"]["paint"]
     assert (stack["pins"]["torch"], stack["environment"]["MODE"]) == ("2.4.1", "float32")
@@ -126,11 +127,11 @@ def test_a_stack_file_beside_the_inventory(tmp_path, folder):
 )
 def test_a_wrong_stack_file_is_named_with_its_fault(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"mine\.yml.*{message}"):
-        own_stacks.load([files(tmp_path, {"mine.yml": text}) / "mine.yml"])
+        user_stacks.load([files(tmp_path, {"mine.yml": text}) / "mine.yml"])
 
 
 def own_plan(folder, contents):
-    known = own_stacks.load(own_stacks.beside(files(folder, contents)))
+    known = user_stacks.load(user_stacks.beside(files(folder, contents)))
     return solve(P40, parse_stacks("mine", known), ["pypi"], known)["stacks"]["mine"]
 
 

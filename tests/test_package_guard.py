@@ -4,10 +4,10 @@ import ast
 import re
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import toolkit_packages
-from ansible_collections.gpufleet.stack.plugins.module_utils.package_managers import for_system
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.packages.managers import for_system
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import toolkit_packages
 from package_host import KERNEL, dnf_listing, dnf_table
 from support import ROOT, facts
 
@@ -121,7 +121,7 @@ def test_a_toolkits_packages_pass_the_guard_too(machine, present, preview, cause
     machine.replies("apt-get", {"*--simulate*": preview})
     manager = for_system({"manager": "apt", "repository": None, "components": []}, machine.root)
     with pytest.raises(HostError, match=cause):
-        toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], present, False, Supply())
+        toolkit_packages.converge(manager, ["cuda-toolkit-12-4"], present, False, Delivery())
     assert machine.changed("install|purge") == []
 
 

@@ -3,11 +3,11 @@
 import base64
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import room
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import index_answers
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import disk_space
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.package_index import index_answers
 from stand_ins import publish
 from support import QuietHandler, files, host, serve
 from torch_index import request_for, sources_in
@@ -66,11 +66,11 @@ def test_a_mirror_with_a_login_or_in_a_folder_answers(tmp_path):
 
 def test_torch_from_the_index_needs_room_though_no_size_is_given(tmp_path, monkeypatch):
     monkeypatch.setenv("UV_NO_CACHE", "1")
-    monkeypatch.setattr(room, "free_mib", lambda _: 500)
+    monkeypatch.setattr(disk_space, "free_mib", lambda _: 500)
     with sources_in(tmp_path) as sources:
         sources.on_index("cu118", "torch", "2.6.0+cu118")
         sources.on_index("cpu", "torch", "2.6.0+cpu")
         cuda, cpu = (sources.lock(request_for(each, torch="2.6.0")) for each in (host("P40", driver="535"), host()))
-    room.require(Store(str(tmp_path)), cpu, Supply())
+    disk_space.require(Store(str(tmp_path)), cpu, Delivery())
     with pytest.raises(HostError, match=r"needs at least 0\.7 GB"):
-        room.require(Store(str(tmp_path)), cuda, Supply())
+        disk_space.require(Store(str(tmp_path)), cuda, Delivery())

@@ -1,9 +1,9 @@
 """What apt and dnf are told. The scenario `offline` runs the real apt; no test host has dnf."""
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import access
-from ansible_collections.gpufleet.stack.plugins.module_utils.package_sources import View
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import credentials
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.packages.mirrors import RepoConfig
 from support import files
 
 SITES = ["https://mirror.example.org", ""]
@@ -11,8 +11,8 @@ SITES = ["https://mirror.example.org", ""]
 
 @pytest.fixture
 def view(tmp_path, monkeypatch):
-    monkeypatch.setattr(access, "LOGINS", {SITES[0]: "me:a%2Fb"})
-    return View(tmp_path, tmp_path / "view", Supply({"apt": SITES, "dnf": SITES}), [])
+    monkeypatch.setattr(credentials, "LOGINS", {SITES[0]: "me:a%2Fb"})
+    return RepoConfig(tmp_path, tmp_path / "view", Delivery({"apt": SITES, "dnf": SITES}), [])
 
 
 def test_only_the_distributions_own_servers_are_replaced_and_the_hosts_files_stay(view, tmp_path):

@@ -1,8 +1,8 @@
 import os
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import patching
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import patching
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
 from support import files
 
 PATCH = """Some words first.

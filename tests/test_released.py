@@ -8,24 +8,23 @@ from dataclasses import replace
 
 import pytest
 import surface
-from ansible_collections.gpufleet.stack.plugins.module_utils import (
-    driver_state,
-    env_converge,
-    env_history,
-    settling,
-    toolkits,
-    verification,
-)
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
-from ansible_collections.gpufleet.stack.plugins.module_utils.formats import digest
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.module_utils.wheel_build import Extension
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle, env_files, holding, saved_probe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.planner import plan_host
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import last_run, verification
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.formats import digest
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import convergence, generations
+from ansible_collections.gpufleet.stack.plugins.module_utils.extensions.wheel_build import Extension
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import toolkits
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store, write_state
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import driver_state
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import bundle
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import env_files
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks import locked_plan
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.planner import plan_host
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from support import CATALOGUE, ROOT, files, host, plan
 
 PLANS = json.loads((ROOT / "tests/released/plans-0.1.0.json").read_text())
@@ -35,18 +34,18 @@ PLANS = json.loads((ROOT / "tests/released/plans-0.1.0.json").read_text())
 def test_a_request_keeps_its_pins_its_lock_and_its_environment(gpu, driver, os, stack, key, lock, shape):
     described = host(gpu, driver=driver, os=os)
     (request,), found = parse_stacks([stack], CATALOGUE), plan(described, stack)
-    assert holding.marks(request, described, ["pypi", "pytorch"], CATALOGUE)["key"] == key
+    assert locked_plan.request_digests(request, described, ["pypi", "pytorch"], CATALOGUE)["key"] == key
     if (request.name, os) == ("verl", "centos7"):  # it could never be locked; see released/corrected.yml
         assert found["status"] == "refused"
         return
     ((name, planned),) = found["stacks"].items()
     assert digest(planned["install"]["lock_request"]) == lock
-    assert digest(env_converge.Spec(name, planned, {}, None, {}).plan) == shape
+    assert digest(convergence.Spec(name, planned, {}, None, {}).plan) == shape
 
 
 def test_an_environment_gets_the_new_launchers_without_a_rebuild(tmp_path):
     stack, store = plan(host("P40"), "verl")["stacks"]["verl"], Store(str(tmp_path))
-    old = env_converge.Spec("verl", stack, {"request": {}}, None, {"gpufleet-verl": "#!/bin/sh\nexec old\n"})
+    old = convergence.Spec("verl", stack, {"request": {}}, None, {"gpufleet-verl": "#!/bin/sh\nexec old\n"})
     path = files(
         tmp_path / "generations/verl/1",
         {"bin/python": "", "bin/activate": "", "bin/gpufleet-verl": old.scripts["gpufleet-verl"]},
@@ -56,7 +55,7 @@ def test_an_environment_gets_the_new_launchers_without_a_rebuild(tmp_path):
     )
     store.switch("verl", path)
     new = replace(old, scripts={}, files=env_files.files(stack))
-    assert [env_converge.converge(store, new, Supply(), False) for _ in range(2)] == [(True, path), (False, path)]
+    assert [convergence.converge(store, new, Delivery(), False) for _ in range(2)] == [(True, path), (False, path)]
     assert "gpufleet_jobs.verl_train" in (path / "bin/gpufleet-verl").read_text()
 
 
@@ -67,20 +66,20 @@ def test_each_stored_format_opens(tmp_path):
     assert (cudnn["redist"][0]["name"], stack["request"]["python"]) == ("cudnn", "3.12")
     assert locks.choices("p40")["pytorch"]["pins"]["torch"] == "2.5.1"
     assert LockStore(bundle.opened(stored / "lab.bundle", tmp_path)).choices("p40") == locks.choices("p40")
-    assert env_history.history(store, "pytorch")[0]["pins"]["variant"] == "cu124"
+    assert generations.history(store, "pytorch")[0]["pins"]["variant"] == "cu124"
     generation = files(store.generations("pytorch")[0], {"lib/python3.12/site-packages/apex-0.1.dist-info/RECORD": ""})
     assert "amp_C" in Extension(store, generation, "apex", "", []).recorded()["modules"]
     assert verification.record_of(store, "pytorch")["report"]["status"] == "not verified on a GPU"
     assert toolkits.exports(store, "cuda-12.4")[0]["CUDA_HOME"].endswith("cuda-12.4/cuda")
     assert driver_state.read_record(stored / "root")["branch"] == 470
-    assert saved_probe.read("k80", (stored / "facts.json").read_bytes(), CATALOGUE).capabilities == ["3.7"]
+    assert saved_facts.read("k80", (stored / "facts.json").read_bytes(), CATALOGUE).capabilities == ["3.7"]
 
 
 def test_a_held_plan_and_a_rollback_of_either_release_still_hold(tmp_path):
     store = LockStore(ROOT / "tests/released/format-1/holding", "node")
     machine, requests = host("P40", driver="535.183.01"), parse_stacks(["pytorch"], CATALOGUE)
     found = plan_host(machine, requests, ["pypi"], replace(CATALOGUE, builds=[]), store, pytest.fail)
-    assert found["stacks"]["pytorch"]["lock"]["shape"] == holding.shape(
+    assert found["stacks"]["pytorch"]["lock"]["shape"] == locked_plan.plan_digest(
         store.held(store.choices("node")["pytorch"]["plan"])
     )
     for number, text in enumerate(['{"fingerprint": "f", "generation": "3"}', '{"format": 1, "generation": "3"}']):
@@ -106,9 +105,9 @@ def spec_of(lab, name, variables):
     found = plan_host(machine, requests, ["pypi"], CATALOGUE, store, pytest.fail)
     stack = found["stacks"]["pytorch"]
     assert not [warning for warning in found["warnings"] if "is held" in warning]
-    holding.remember(store, "pytorch", stack)
+    locked_plan.remember(store, "pytorch", stack)
     lock, _ = Locker(store, check_mode=True).stack(stack)
-    return env_converge.Spec("pytorch", stack, lock, None, {})
+    return convergence.Spec("pytorch", stack, lock, None, {})
 
 
 def test_a_host_that_was_not_upgraded_keeps_its_own_copy_of_the_lock(lab):
@@ -121,10 +120,10 @@ def test_a_host_that_was_not_upgraded_keeps_its_own_copy_of_the_lock(lab):
 
 def test_the_stored_lock_gives_the_generation_that_the_stored_rollback_left(lab):
     spec, store = spec_of(lab, "a", {"HF_HOME": "/data/hf"}), Store(str(lab / "hosts/a"))
-    assert [env_converge.has_fingerprint(path, spec) for path in store.generations("pytorch")] == [True, False]
-    assert env_history.history(store, "pytorch")[0]["changes"] == ["six 1.16.0 -> 1.17.0"]
+    assert [convergence.has_fingerprint(path, spec) for path in store.generations("pytorch")] == [True, False]
+    assert generations.history(store, "pytorch")[0]["changes"] == ["six 1.16.0 -> 1.17.0"]
     with pytest.raises(HostError, match="rolled back from this very plan"):
-        env_converge.converge(store, spec, Supply(), False)
+        convergence.converge(store, spec, Delivery(), False)
 
 
 def test_the_stored_records_of_a_run_and_apexs_lock_open(lab):
@@ -132,9 +131,9 @@ def test_the_stored_records_of_a_run_and_apexs_lock_open(lab):
     assert verification.record_of(store, "pytorch")["report"]["reason"] == "the host has no GPU"
     recorded = json.loads((store.root / "verified/.settled.json").read_text())
     wish = {**recorded, "names": ["pytorch"], "group": None, "published": []}
-    assert not settling.holds(store, wish, lab), "the files have other times, so the roles must look closely"
-    settling.record(store, wish, lab)
-    assert settling.holds(store, wish, lab)
+    assert not last_run.holds(store, wish, lab), "the files have other times, so the roles must look closely"
+    last_run.record(store, wish, lab)
+    assert last_run.holds(store, wish, lab)
     assert json.loads((store.root / "verified/.settled.json").read_text()).keys() >= recorded.keys()
     (path,) = lab.glob("controller/locks/apex-*.json")
     lock, made = LockStore(lab / "controller", "a").ensure_lock(path, pytest.fail)

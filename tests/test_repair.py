@@ -5,9 +5,10 @@ import shutil
 import subprocess
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import env_history, system
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import STATE, Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import files as common_files
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import generations
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import STATE, Store
 from small_host import small, url  # noqa: F401 (fixtures)
 from stand_ins import PYTHON, Fleet
 from support import files
@@ -96,7 +97,7 @@ def test_a_cache_that_a_dead_run_was_filling_is_not_trusted(small):
 def test_a_record_is_on_the_disk_before_it_has_its_name(tmp_path, monkeypatch):
     named_when_synced = []
     monkeypatch.setattr(os, "fsync", lambda _: named_when_synced.append((tmp_path / "record").exists()))
-    system.write(tmp_path / "record", "text")
+    common_files.write(tmp_path / "record", "text")
     assert named_when_synced == [False]
 
 
@@ -110,7 +111,7 @@ def test_a_moved_or_copied_prefix_is_built_anew(small, tmp_path, command, prepar
     assert small.converge() == (True, 2)
     assert works(small, 2)
     with pytest.raises(HostError, match=r"was built as .*prefix/generations/pytorch/1"):
-        env_history.roll_back(small.store, "pytorch", None, False)
+        generations.roll_back(small.store, "pytorch", None, False)
 
 
 def test_another_path_to_the_same_prefix_is_no_move(small, tmp_path):
@@ -124,7 +125,7 @@ def test_another_path_to_the_same_prefix_is_no_move(small, tmp_path):
 def test_an_environment_that_has_lost_its_state_can_be_removed(small):
     small.converge()
     (small.link / STATE).unlink()
-    assert small.store.root / "generations/pytorch/1" in env_history.remove(small.store, "pytorch", False)
+    assert small.store.root / "generations/pytorch/1" in generations.remove(small.store, "pytorch", False)
     assert not os.path.lexists(small.link)
 
 

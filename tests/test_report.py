@@ -7,12 +7,12 @@ import sys
 import tracemalloc
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
 from support import host, plan
 
-from gpufleet import fleet
 from gpufleet.cli import main
-from gpufleet.report import matrix, plot, saved
+from gpufleet.report import model, plot, saved_run
+from gpufleet.runner import playbook as runner_playbook
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def measured(*speeds, name="verl", gpu="Tesla P40", dtype="float32", torch="2.6.
 
 def percents(*reports):
     """By host and environment, each card's percentage of its twins. One argument holds one host's reports."""
-    built = matrix.build([{"name": f"n{index}", "verification": own} for index, own in enumerate(reports)])
+    built = model.build([{"name": f"n{index}", "verification": own} for index, own in enumerate(reports)])
     return [[each.percent for cell in row.cells.values() for each in cell.measurements] for row in built.rows]
 
 
@@ -104,7 +104,7 @@ def test_one_fast_card_does_not_make_the_others_slow():
 
 @pytest.mark.parametrize(("speed", "states"), [(8.5, ["verified"]), (8.499, ["slow"]), (0, ["slow"])])
 def test_the_limit(speed, states):
-    assert matrix.build([{"name": "a", "verification": [measured(10, 10, speed)]}]).rows[0].states == states
+    assert model.build([{"name": "a", "verification": [measured(10, 10, speed)]}]).rows[0].states == states
 
 
 @pytest.mark.parametrize("other", [{"gpu": "Tesla K80"}, {"dtype": "float16"}, {"torch": "1.12.1"}])
@@ -127,20 +127,20 @@ def test_cards_that_cannot_be_compared():
 def test_the_build_that_ran_counts_before_the_planned_one():
     stacks = {"verl": {"pins": {"torch": "2.9.0", "cuda": "12.8"}}}
     reports = [measured(10), {**measured(10), "checks": []}]
-    built = matrix.build([{"name": "a", "stacks": stacks, "verification": [each]} for each in reports])
+    built = model.build([{"name": "a", "stacks": stacks, "verification": [each]} for each in reports])
     assert [group.build for group in built.twins] == ["torch 2.6.0, CUDA 11.8", "torch 2.9.0, CUDA 12.8"]
 
 
 @pytest.mark.parametrize("speeds", [(10,), (10, 10, 0), (10, 10, 9000), (1e-320, 1e-320, 1e11)])
 def test_every_card_is_inside_the_plot(speeds):
-    (group,) = matrix.build([{"name": "a", "verification": [measured(*speeds)]}]).twins
+    (group,) = model.build([{"name": "a", "verification": [measured(*speeds)]}]).twins
     axis = plot.axis([group])
     assert all(0 < axis.x(plot.share(card)) < 100 for card in group.cards)
     assert 100 in axis.ticks
 
 
 def test_hosts_are_in_natural_order():
-    built = matrix.build([{"name": name} for name in ("n10", "N9", "n", "7", "n" + "1" * 5000)])
+    built = model.build([{"name": name} for name in ("n10", "N9", "n", "7", "n" + "1" * 5000)])
     assert [row.host["name"][:3] for row in built.rows] == ["7", "n", "N9", "n10", "n11"]
 
 
@@ -281,7 +281,7 @@ def test_a_huge_file_is_refused_before_it_is_read(tmp_path):
     try:
         for name, words in ((file.name, "it is over"), ("/dev/zero", "it is not JSON")):
             with pytest.raises(InputError, match=words):
-                saved.read(name)
+                saved_run.read(name)
         assert tracemalloc.get_traced_memory()[1] < 10 << 20
     finally:
         tracemalloc.stop()
@@ -296,7 +296,7 @@ def test_csv_has_a_byte_order_mark_only_on_request(report, tmp_path):
 
 
 def test_a_huge_file(report, monkeypatch):
-    monkeypatch.setattr(saved, "SIZE_LIMIT", 10)
+    monkeypatch.setattr(saved_run, "SIZE_LIMIT", 10)
     assert "it is over" in report(A)[2]
 
 
@@ -376,7 +376,7 @@ def test_without_a_file_the_hosts_are_asked(capsys, monkeypatch):
         calls.append((options.limit, playbook, variables["__gpufleet_stacks"]))
         return [{"name": "a", "status": "unreachable"}]
 
-    monkeypatch.setattr(fleet, "run", run)
+    monkeypatch.setattr(runner_playbook, "run", run)
     assert main(["report", "-l", "a", "--stack", "verl", "--json"]) == 0
     assert calls == [("a", "status.yml", ["verl"])]
     assert json.loads(capsys.readouterr().out)["summary"]["states"]["unreachable"] == 1

@@ -1,7 +1,7 @@
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import network, variable_names
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors, variable_names
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
 from support import CATALOGUE
 
 GIT = {"name": "fairseq", "commit": "main"}
@@ -96,7 +96,7 @@ def test_wrong_input_gets_one_line_with_the_way_out(entry, message):
 def test_a_misspelt_variable_is_reported_with_the_nearest_name():
     names = ["gpufleet_stack", "GPUFLEET_PREFIX", "gpufleet_stacks", "gpufleet_plan", "gpufleet_os", "other"]
     assert [text.split("'")[3] for text in variable_names.misspelt(names)] == ["gpufleet_stacks", "gpufleet_prefix"]
-    assert {f"gpufleet_{name}" for name in network.SETTINGS} <= set(variable_names.known())
+    assert {f"gpufleet_{name}" for name in mirrors.SETTINGS} <= set(variable_names.known())
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import resolve_conda, resolve_wheels
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors as input_mirrors
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.resolvers import conda, pypi
 from stand_ins import channel, publish
 from support import QuietHandler, files, host
 from torch_index import request_for, rows, sources_in
@@ -72,7 +73,7 @@ def home(tmp_path, monkeypatch):
 
 def lock_and_urls(sources):
     lock = sources.lock(REQUEST)
-    return lock, resolve_wheels.locate([row for row in lock["wheels"] if row["index"] == "pypi"], REQUEST, sources.pypi)
+    return lock, pypi.locate([row for row in lock["wheels"] if row["index"] == "pypi"], REQUEST, sources.pypi)
 
 
 @pytest.fixture(scope="module")
@@ -99,14 +100,14 @@ def test_no_setting_of_conda_changes_the_lock(sources, home, monkeypatch):
     url, nowhere = sources.pypi.replace("simple", "conda"), sources.pypi.replace("simple", "nowhere")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("RATTLER_CACHE_DIR", str(home / "cache"))
-    plain = resolve_conda.resolve(REQUEST, url), resolve_conda.channel_url("conda-forge")
+    plain = conda.resolve(REQUEST, url), input_mirrors.channel_url("conda-forge")
     mirrors = f'[mirrors]\n"{url}" = ["{nowhere}"]\n'
     condarc = f"channel_alias: {nowhere}\npinned_packages: [uv<0.1]\n"
     files(home, {".condarc": condarc, "conda-forge/noarch/repodata.json": "{}"})
     files(home, dict.fromkeys([".rattler/config.toml", ".pixi/config.toml", "user/rattler/config.toml"], mirrors))
     for name, value in {"CHANNEL_ALIAS": nowhere, "SUBDIR": "osx-64", "OVERRIDE_GLIBC": "2.5"}.items():
         monkeypatch.setenv(f"CONDA_{name}", value)
-    assert (resolve_conda.resolve(REQUEST, url), resolve_conda.channel_url("conda-forge")) == plain
+    assert (conda.resolve(REQUEST, url), input_mirrors.channel_url("conda-forge")) == plain
 
 
 @pytest.mark.parametrize("named_in", ["a variable", "a file"])

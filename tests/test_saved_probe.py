@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import saved_probe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts
 from support import CATALOGUE, REPLAY, plan
 
 H200 = ([("NVIDIA H200", "9.0")], "580.178.04")
@@ -89,7 +89,7 @@ SAVINGS = {
 
 
 def read(text):
-    return saved_probe.read("node", text if isinstance(text, bytes) else text.encode(), CATALOGUE)
+    return saved_facts.read("node", text if isinstance(text, bytes) else text.encode(), CATALOGUE)
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
@@ -150,7 +150,7 @@ def test_an_unsettled_capability_asks_for_more():
         ('{"gpus": [', "incomplete"),
         (json.dumps({"format": 1, "gpus": 3}), "damaged"),
         (json.dumps({"format": 2, "gpus": []}), "upgrade gpufleet"),
-        (b" " * (saved_probe.SIZE_LIMIT + 1), "too large"),
+        (b" " * (saved_facts.SIZE_LIMIT + 1), "too large"),
     ],
     ids=range(9),
 )

@@ -4,11 +4,11 @@ import json
 import os
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils.secret_variables import is_secret
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import redact
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import exporting, plan_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.secret_variables import is_secret, redact
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import exporting
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import plan_text
 from stand_ins import Fleet, web
 from support import ROOT, files, host, plan, serve
 

@@ -4,8 +4,9 @@ import json
 import shutil
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import gpu_usage, settling
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store, write_state
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import last_run
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store, write_state
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import gpu_usage
 from support import files
 
 SITE = "prefix/envs/a/lib/python3.12/site-packages"
@@ -26,9 +27,9 @@ def holds(tmp_path):
     files(tmp_path, {**dict.fromkeys(FILES, "1"), f"{SITE}/torch-2.dist-info/RECORD": ""})
     files(store.root, {"verified/a.json": json.dumps(VERIFIED), "toolkits/cuda-12.4/cuda/bin/nvcc": "1"})
     wish = {"inputs": "i", "locks": ["l"], "names": ["a"], "group": None, "published": [f"{tmp_path}/modules/a.lua"]}
-    assert not settling.holds(store, wish, tmp_path)
-    settling.record(store, wish, tmp_path)
-    return lambda **changes: settling.holds(store, wish | changes, tmp_path)
+    assert not last_run.holds(store, wish, tmp_path)
+    last_run.record(store, wish, tmp_path)
+    return lambda **changes: last_run.holds(store, wish | changes, tmp_path)
 
 
 def test_use_and_other_hosts_locks_change_nothing(holds, tmp_path):

@@ -2,10 +2,10 @@
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.apex_plan import plan_apex
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.extensions.apex import plan_apex
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 from support import CATALOGUE, ROOT, host, plan
 
 P40 = host("P40", driver="535.183.01", os="ubuntu20.04")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version as V
 from support import CATALOGUE, host

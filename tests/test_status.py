@@ -5,14 +5,16 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import env_converge, gpu_probe, verification
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks import verification
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs import convergence
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors import registry
 from ansible_collections.gpufleet.stack.plugins.modules import env_status
 from prometheus_client.parser import text_string_to_metric_families
 from support import REPLAY, files, host, plan
 
-from gpufleet import metrics
+from gpufleet.output import prometheus
 
 PLAN = plan(host("P40"))
 SITE = "lib/python3.12/site-packages"
@@ -24,10 +26,10 @@ class Machine:
 
     def __init__(self, root):
         self.root, self.store = files(root, {"proc/sys/kernel/osrelease": "6.1"}), Store(str(root / "prefix"))
-        self.probe, self.plan = gpu_probe.probe(10, root), copy.deepcopy(PLAN)
+        self.probe, self.plan = registry.probe(10, root), copy.deepcopy(PLAN)
         self.facts = {**copy.deepcopy(self.probe), "kernel": "6.1"}
-        self.spec = env_converge.Spec("pytorch", PLAN["stacks"]["pytorch"], LOCK, None, {}, {"bin/launch": "go"})
-        self.path = env_converge.converge(self.store, self.spec, Supply(), False)[1]
+        self.spec = convergence.Spec("pytorch", PLAN["stacks"]["pytorch"], LOCK, None, {}, {"bin/launch": "go"})
+        self.path = convergence.converge(self.store, self.spec, Delivery(), False)[1]
         self.verify(True)
 
     def verify(self, ok):
@@ -57,7 +59,7 @@ def machine(tmp_path, monkeypatch):
         )
         files(self.path, dict.fromkeys(made, ""))
 
-    monkeypatch.setattr(env_converge.Builder, "build", build)
+    monkeypatch.setattr(convergence.Builder, "build", build)
     monkeypatch.setenv("REPLAY", str(REPLAY / "p40"))
     monkeypatch.setenv("PATH", f"{REPLAY}:/usr/bin:/bin")
     return Machine(tmp_path)
@@ -128,7 +130,7 @@ def samples(text):
 
 def test_metrics_keep_any_name_as_text(machine):
     name, machine.facts["kernel"] = 'a"} 1\nb\\', "6.8"
-    found = samples(metrics.as_text([{**PLAN, **machine.status(), "name": name}]))
+    found = samples(prometheus.as_text([{**PLAN, **machine.status(), "name": name}]))
     assert found["gpufleet_drift", "", name, "kernel"] == found["gpufleet_host_drifted", name] == 1
     assert found["gpufleet_verification", "pytorch", name, "verified"] == 1
     assert found["gpufleet_verification", "pytorch", name, "failed"] == 0

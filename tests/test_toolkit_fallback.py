@@ -3,17 +3,18 @@
 import json
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue, drafts
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import LockError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.network import Network
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.mirrors import Network
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks import upgrade
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from stand_ins import Fleet
 from support import files, host, serve
 
 OPTIONS = {"version": "12.3", "cuda": None, "source": "auto", "libraries": False, "runfiles": [], "lock": True}
 TOOLS = {"micromamba": "2.9.0", "gxx": "12.4", "git": "2", "ninja": "1"}
-CUDA = dict.fromkeys(["cuda-version", *catalogue.table("toolkits")["parts"][0]["compiler"]], "12.3")
+CUDA = dict.fromkeys(["cuda-version", *loader.read_table("toolkits")["parts"][0]["compiler"]], "12.3")
 MANIFEST = "nvidia/cuda/redist/redistrib_12.3.2.json"
 
 
@@ -36,7 +37,7 @@ def url(tmp_path, monkeypatch):
 
 @pytest.fixture
 def locked(url, tmp_path):
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils.toolkit_lock import plan_and_lock
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.toolkit_lock import plan_and_lock
 
     def locked(conda, name="a", store=None, **options):
         network = Network({"conda": [f"{url}/{conda}"], "nvidia": [f"{url}/nvidia"]})
@@ -83,7 +84,7 @@ def test_when_both_fail_both_are_named_and_nothing_is_held(locked, tmp_path):
 def test_an_upgrade_that_falls_back_leaves_the_other_lock_whole(locked, tmp_path):
     locked("whole")
     before = {path: path.read_bytes() for path in tmp_path.glob("state/locks/*")}
-    locked("conda", store=drafts.stand_in(tmp_path / "draft", tmp_path / "state", "a", afresh=True))
-    drafts.accept([drafts.Draft.of(tmp_path / "draft", "a")])
+    locked("conda", store=upgrade.stand_in(tmp_path / "draft", tmp_path / "state", "a", afresh=True))
+    upgrade.accept([upgrade.Draft.of(tmp_path / "draft", "a")])
     assert {path: path.read_bytes() for path in before} == before
     assert locked("whole").plan["source"] == "redist"

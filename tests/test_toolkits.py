@@ -8,13 +8,16 @@ import subprocess
 import tarfile
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import archives, toolkits
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.supply import Supply
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import resolve_redist
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError, LockError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.toolkit_plan import (
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import archives
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.delivery import Delivery
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import toolkits
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia import cuda_toolkit
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.toolkit_fillers import filler_of
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError, LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.resolvers import nvidia_redist
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.nvidia.toolkit_plan import (
     foreign_toolkits,
     plan_cudnn,
     plan_toolkit,
@@ -56,10 +59,15 @@ def archive(path, members):
     return path
 
 
+def install(store, plan, lock, delivery):
+    fill = toolkits.require_working_gcc if plan["name"].startswith("gcc") else filler_of(plan["name"])
+    toolkits.install(store, plan, lock, delivery, fill)
+
+
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(toolkits.conda_prefix, "install", lambda *_: None)
-    monkeypatch.setattr(toolkits, "SYSTEM_LINK", tmp_path / "cuda")
+    monkeypatch.setattr(toolkits.micromamba, "install", lambda *_: None)
+    monkeypatch.setattr(cuda_toolkit, "SYSTEM_LINK", tmp_path / "cuda")
     return Store(str(tmp_path / "prefix"))
 
 
@@ -141,10 +149,10 @@ def test_only_the_needed_archives_are_fetched_checked_and_merged(store, tmp_path
     files(folder, {"redistrib_11.8.0.json": json.dumps(manifest)})
     plan = toolkit("11.8")
     with serve(tmp_path / "web") as url:
-        lock = {"conda": None, "redist": resolve_redist.resolve(plan["lock_request"]["redist"], url)}
-        toolkits.install(store, plan, lock, Supply({"nvidia": [url]}))
+        lock = {"conda": None, "redist": nvidia_redist.resolve(plan["lock_request"]["redist"], url)}
+        install(store, plan, lock, Delivery({"nvidia": [url]}))
         with pytest.raises(LockError, match="no cuda_nvcc or cuda_cudart for linux-sbsa"):
-            resolve_redist.resolve(plan["lock_request"]["redist"] | {"platform": "linux-sbsa"}, url)
+            nvidia_redist.resolve(plan["lock_request"]["redist"] | {"platform": "linux-sbsa"}, url)
     home = store.root / "toolkits/cuda-11.8/cuda"
     assert ((home / "lib64/libcudart.so").exists(), (home / "bin/smi").exists()) == (True, False)
     assert toolkits.is_current(home.parent, plan, lock)
@@ -160,10 +168,10 @@ def test_a_runfile_installs_no_driver_and_moves_no_link(store, tmp_path, version
     (tmp_path / "older").mkdir()
     plan = toolkit(version, runfiles=[{"version": version, "location": str(tmp_path / "cuda.run")}])
     if works:
-        toolkits.install(store, plan, {"conda": None}, Supply())
+        install(store, plan, {"conda": None}, Delivery())
     else:
         with pytest.raises(HostError, match=r"this is not CUDA 11\.7"):
-            toolkits.install(store, plan, {"conda": None}, Supply())
+            install(store, plan, {"conda": None}, Delivery())
     assert (store.root / f"toolkits/cuda-{version}").exists() == works
     assert (tmp_path / "cuda").resolve().name == "older"
 
@@ -171,7 +179,7 @@ def test_a_runfile_installs_no_driver_and_moves_no_link(store, tmp_path, version
 def test_a_local_cudnn_archive_is_checked(store, tmp_path):
     header = "#define CUDNN_MAJOR 8\n#define CUDNN_MINOR 9\n#define CUDNN_PATCHLEVEL 7\n"
     path = archive(tmp_path / "cudnn-linux-x86_64-8.9.7.29_cuda11-archive.tar.xz", {"include/cudnn_version.h": header})
-    toolkits.install(store, cudnn("11.8", archive=str(path)), {}, Supply())
+    install(store, cudnn("11.8", archive=str(path)), {}, Delivery())
     assert "LD_LIBRARY_PATH" not in (store.root / "toolkits/cudnn-8.9.7-cuda11/activate").read_text()
     for options, cause in (
         ({"version": "8.9.6"}, r"holds cuDNN 8\.9\.7"),
@@ -179,7 +187,7 @@ def test_a_local_cudnn_archive_is_checked(store, tmp_path):
         ({"archive": f"file://{path}"}, "only with its SHA-256"),
     ):
         with pytest.raises(HostError, match=cause):
-            toolkits.install(store, cudnn("11.8", **{"archive": str(path), **options}), {}, Supply())
+            install(store, cudnn("11.8", **{"archive": str(path), **options}), {}, Delivery())
 
 
 @pytest.mark.parametrize("members", [{"../escaped": "x"}, {"link": ("..",), "link/escaped": "x"}, {"link": ("/etc",)}])
@@ -204,7 +212,7 @@ def planned(request, store, tmp_path):
         needed = "include/cudnn_version.h"
         path = archive(tmp_path / "cudnn-linux-x86_64-8.9.7.29_cuda11-archive.tar.xz", {needed: HEADER})
         plan = cudnn("11.8", archive=str(path))
-    toolkits.install(store, plan, {}, Supply())
+    install(store, plan, {}, Delivery())
     return plan, needed
 
 
@@ -231,7 +239,7 @@ def test_a_sound_toolkit_stays_and_a_moved_or_purged_one_is_installed_again(stor
     else:
         (folder / (needed if damage == "a lost file" else "gpufleet.json")).unlink()
     assert not toolkits.is_current(folder, plan, {})
-    toolkits.install(store, plan, {}, Supply())
+    install(store, plan, {}, Delivery())
     assert toolkits.is_current(folder, plan, {})
     assert str(folder) in (folder / "activate").read_text()
 
@@ -239,7 +247,7 @@ def test_a_sound_toolkit_stays_and_a_moved_or_purged_one_is_installed_again(stor
 def test_hosts_that_mount_a_prefix_at_two_paths_do_not_replace_each_others_toolkit(store, planned, monkeypatch):
     plan, _ = planned
     store.suffix = "@first"
-    toolkits.install(store, plan, {}, Supply())
+    install(store, plan, {}, Delivery())
     elsewhere = store.root.rename(store.root.with_name("mounted"))
     monkeypatch.setattr(toolkits, "host_suffix", lambda _: "@second")
     with pytest.raises(HostError, match=r"shared with first.*one path"):
@@ -259,10 +267,10 @@ def test_a_gcc_that_still_compiles_is_installed_again_when_moved_or_purged(store
         for name in ("bin/gcc", "bin/g++", "lib/libgomp.so"):
             program(prefix, name, "")
 
-    monkeypatch.setattr(toolkits.conda_prefix, "install", conda_install)
-    monkeypatch.setattr(toolkits.conda_prefix, "rows_of", lambda _: [])
+    monkeypatch.setattr(toolkits.micromamba, "install", conda_install)
+    monkeypatch.setattr(toolkits.micromamba, "rows_of", lambda _: [])
     plan = {"name": "gcc-13", "version": "13", "source": "conda-forge"}
-    toolkits.install(store, plan, {"conda": {"packages": []}}, Supply())
+    install(store, plan, {"conda": {"packages": []}}, Delivery())
     assert toolkits.has_gcc(store, "gcc-13")
     if damage == "moved":
         store = Store(str(store.root.rename(store.root.with_name("bigdisk"))))

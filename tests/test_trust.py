@@ -8,9 +8,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import download, gpu_probe, host_probe, trust
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import safe_paths
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import download
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import Store
+from ansible_collections.gpufleet.stack.plugins.module_utils.probe import system
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors import registry
 from stand_ins import Fleet, web
 from support import REPLAY, files, program, serve
 
@@ -34,7 +37,7 @@ FOLDER, LINK = stat.S_IFDIR, stat.S_IFLNK
 )
 def test_which_places_root_trusts(place, problem):
     def judged(*trusted):
-        return trust.judge([trust.Place(*place)], ["/data/gf"], "1000", trusted)
+        return safe_paths.judge([safe_paths.Place(*place)], ["/data/gf"], "1000", trusted)
 
     assert judged("# ours", "/data/") is None
     if problem:
@@ -47,7 +50,7 @@ def test_which_places_root_trusts(place, problem):
 @pytest.fixture
 def open_folder(tmp_path, monkeypatch):
     """Writable by all, with this user in the place of root."""
-    monkeypatch.setattr(trust, "is_root", lambda: True)
+    monkeypatch.setattr(safe_paths, "is_root", lambda: True)
     monkeypatch.setenv("SUDO_UID", str(os.getuid()))
     (folder := tmp_path / "open").mkdir()
     folder.chmod(0o777)
@@ -71,12 +74,12 @@ def test_root_runs_a_checked_copy_of_such_an_installer_and_no_compiler_found_the
     sha256 = hashlib.sha256((open_folder / "gcc").read_bytes()).hexdigest()
     assert download.obtain({**file, "sha256": sha256}, tmp_path / "cache") == tmp_path / "cache" / sha256 / "gcc"
     monkeypatch.setenv("PATH", str(open_folder))
-    assert (host_probe._compilers(tmp_path, 5), (tmp_path / "ran").exists()) == ([], False)
+    assert (system._compilers(tmp_path, 5), (tmp_path / "ran").exists()) == ([], False)
 
 
 def test_what_root_has_built_is_sealed(open_folder):
     (files(open_folder, {"lib/a.py": ""}) / "lib/a.py").chmod(0o775)
-    trust.seal(open_folder)
+    safe_paths.seal(open_folder)
     assert [stat.S_IMODE(path.stat().st_mode) for path in (open_folder, open_folder / "lib/a.py")] == [0o755] * 2
 
 
@@ -85,7 +88,7 @@ def test_what_a_host_says_is_never_a_template(lab, run, tmp_path, monkeypatch):
     replay = {path.name: path.read_text().replace("Tesla P40", name) for path in (REPLAY / "p40").iterdir()}
     replay["query.csv"] = replay["query.csv"].replace(name, f'"{name}"')
     monkeypatch.setenv("REPLAY", str(files(tmp_path / "replay", replay)))
-    assert gpu_probe.probe(5)["gpus"][0]["name"] == name
+    assert registry.probe(5)["gpus"][0]["name"] == name
     code, output, _ = run("apply", "--check", "--json", "-i", lab, "-l", "good")
     assert (code, json.loads(output)["hosts"][0]["gpus"][0]["name"]) == (0, name)
     assert not (tmp_path / "ran").exists()

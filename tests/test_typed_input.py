@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import files
 
-from gpufleet import fleet
+from gpufleet.runner import playbook
 
 HOSTS = {
     "numbers": """
@@ -133,7 +133,7 @@ def test_ansible_polls_rarely_unless_the_user_has_a_setting(tmp_path, monkeypatc
         "import ansible_collections.gpufleet.stack.plugins.action._controller; from ansible import constants; "
         "print(constants.DEFAULT_INTERNAL_POLL_INTERVAL)"
     )
-    environment = {**os.environ, **fleet._environment(fleet._configuration())}
+    environment = {**os.environ, **playbook._environment(playbook._configuration())}
     assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True).strip() == interval
 
 

@@ -3,9 +3,9 @@
 import pytest
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib, VaultSecret
-from ansible_collections.gpufleet.stack.plugins.action._spelling import Spelling
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import variable_names, variable_values
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.action.spelling import Spelling
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import variable_names, variable_values
 from support import files
 
 

@@ -3,16 +3,16 @@ import sys
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils import fatbin
-from ansible_collections.gpufleet.stack.plugins.module_utils.activation import write_activation
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_converge import Spec
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import (
+from ansible_collections.gpufleet.stack.plugins.module_utils.binaries import fatbin
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import Hardware, Verifier
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs.convergence import Spec
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.activation import write_activation
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import (
     Store,
     read_state,
     site_packages,
     write_state,
 )
-from ansible_collections.gpufleet.stack.plugins.module_utils.verification import Hardware, Verifier
 from support import files, host, plan
 
 LIBRARY = "torch/lib/libtorch_cuda.so"

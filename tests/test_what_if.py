@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import common_pins
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import common_pins
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 from support import CATALOGUE, files, host, plan
 
 SOURCES = ("pypi", "pytorch")

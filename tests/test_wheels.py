@@ -1,11 +1,11 @@
 import subprocess
 
 import pytest
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.module_utils.wheel_build import job_count, switch_on
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import wheel_cache
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.apex_plan import plan_apex
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError, LockError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.extensions.wheel_build import job_count, switch_on
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError, LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import wheel_cache
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.extensions.apex import plan_apex
 from support import CATALOGUE, files, host, plan
 
 SWITCH = [{"flag": "--cpp_ext", "variable": "APEX_CPP_EXT"}]

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import resolve_wheels
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.resolvers import pypi as resolver_pypi
 from stand_ins import publish
 from support import QuietHandler, plan, serve
 
@@ -45,7 +45,7 @@ class Sources:
         return wheel
 
     def lock(self, request):
-        return {"request": request, **resolve_wheels.resolve(request, self.pypi, self.pytorch)}
+        return {"request": request, **resolver_pypi.resolve(request, self.pypi, self.pytorch)}
 
 
 @contextmanager

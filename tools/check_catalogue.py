@@ -15,11 +15,13 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urljoin
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import download, fatbin
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import read, redact
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import Build
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.versions import number
+from ansible_collections.gpufleet.stack.plugins.module_utils.binaries import fatbin
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.files import read
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.secret_variables import redact
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import download
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.records import Build
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.versions import version_key
 from packaging.utils import parse_wheel_filename
 
 Wheels = dict[tuple[str, str], dict[str, tuple[str, str | None]]]  # by release and machine, by Python: URL and glibc
@@ -42,7 +44,7 @@ def published(index: str) -> Wheels:
             system = re.fullmatch(r"(\w*linux\w*?)_(x86_64|aarch64)", tag.platform)
             python = f"3.{tag.interpreter[3:]}"
             wanted = version.release >= _OLDEST_TORCH and not version.is_prerelease and not tag.abi.endswith("t")
-            if system and wanted and tag.interpreter.startswith("cp3") and number(python) >= _OLDEST_PYTHON:
+            if system and wanted and tag.interpreter.startswith("cp3") and version_key(python) >= _OLDEST_PYTHON:
                 glibc = _OLD_TAGS.get(system[1]) or ".".join(system[1].split("_")[1:]) or None
                 found.setdefault((version.public, system[2]), {})[python] = (url, glibc)
     return found
@@ -51,7 +53,7 @@ def published(index: str) -> Wheels:
 def against_index(builds: Sequence[Build], wheels: Wheels) -> Iterator[str]:
     """`builds` are those that the catalogue expects on this index."""
     listed = {(build.version, build.machine) for build in builds}
-    for version, machine in sorted(wheels.keys() - listed, key=lambda key: number(key[0])):
+    for version, machine in sorted(wheels.keys() - listed, key=lambda key: version_key(key[0])):
         yield f"torch {version} ({machine}) is published, and the catalogue lacks it"
     with ThreadPoolExecutor(8) as pool:
         found = pool.map(lambda build: list(_differences(build, wheels)), builds)
@@ -73,10 +75,10 @@ def _differences(build: Build, wheels: Wheels) -> Iterator[str]:
         return
     if lacking := [python for python in build.pythons if python not in files]:
         yield f"there is no wheel for Python {', '.join(lacking)}"
-    if unused := sorted({*files} - {*build.pythons}, key=number):
+    if unused := sorted({*files} - {*build.pythons}, key=version_key):
         yield f"{_NOTE}there is also a wheel for Python {', '.join(unused)}"
-    _, glibc = files[max(files, key=number)]
-    if glibc and max(glibc, _OLDEST_GLIBC, key=number) != build.glibc:
+    _, glibc = files[max(files, key=version_key)]
+    if glibc and max(glibc, _OLDEST_GLIBC, key=version_key) != build.glibc:
         yield f"the wheel is tagged for glibc {glibc}, and the catalogue has {build.glibc}"
     metadata = next(filter(None, (_metadata(url) for url, _ in files.values())), None)
     if metadata is None:
@@ -124,7 +126,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="an environment or a prefix")
     parser.add_argument("--index", metavar="URL", help="a mirror of PyPI (default: pip's default)")
     parser.add_argument("--variant", help="compare this variant's folder of PyTorch's index, or of --index, instead")
-    options, facts = parser.parse_args(argv), catalogue.load()
+    options, facts = parser.parse_args(argv), loader.load()
     if options.variant:
         index = f"{(options.index or facts.pytorch_index).rstrip('/')}/{options.variant}"
         expected = [build for build in facts.builds if build.variant == options.variant]

@@ -11,13 +11,13 @@ import random
 import sys
 from typing import Any, NamedTuple
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.verification import FAILED, NOT_ON_GPU, VERIFIED
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Host, declare
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import FAILED, NOT_ON_GPU, VERIFIED
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader, records
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 
-from gpufleet.output import print_json
+from gpufleet.output.results import print_json
 
 
 class Kind(NamedTuple):
@@ -40,9 +40,9 @@ ORDER = ["p40", "p40", "h100", "a100", "h100", "a100", "h100", "build", "h100", 
 
 @functools.cache
 def plan(kind: Kind) -> dict[str, Any]:
-    facts = catalogue.load()
+    facts = loader.load()
     host = declare(Host("example"), facts, [kind.gpu] * kind.cards, kind.driver, kind.os)
-    return solve(host, parse_stacks(kind.stacks, facts), list(catalogue.SOURCES), facts)
+    return dict(solve(host, parse_stacks(kind.stacks, facts), list(records.SOURCES), facts))
 
 
 def healthy(name: str, kind: Kind, chance: random.Random) -> dict[str, Any]:

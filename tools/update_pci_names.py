@@ -1,4 +1,4 @@
-"""Regenerate plugins/module_utils/pci_names.py from a copy of the PCI ID database.
+"""Regenerate plugins/module_utils/vendors/nvidia/pci_names.py from a copy of the PCI ID database.
 
 Usage: python tools/update_pci_names.py /usr/share/misc/pci.ids
 """
@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-TARGET = Path(__file__).resolve().parents[1] / "plugins/module_utils/pci_names.py"
+TARGET = Path(__file__).resolve().parents[1] / "plugins/module_utils/vendors/nvidia/pci_names.py"
 DEVICE = re.compile(r"\t([0-9a-f]{4})  (G[FKMPVAHB]\d{3}|TU\d{3}|AD\d{3}|GB\d\dB)[^\[]*(?:\[(.*)\])?$")
 NOT_A_GPU = re.compile(r"Audio|USB|bridge|NVSwitch|Controller|Tegra RP", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"Dev ?ID|Generic|INT SKU|Engineering Sample")

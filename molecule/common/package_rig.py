@@ -93,7 +93,7 @@ def _collection():
     for part in ("meta", "plugins", "roles"):
         shutil.copytree(CHECKOUT / part, COLLECTION / part)
     if (SHARED / "fingerprint").exists():
-        path = COLLECTION / "plugins/plugin_utils/data/drivers.yml"
+        path = COLLECTION / "plugins/plugin_utils/catalogue/data/drivers.yml"
         catalogue = yaml.safe_load(path.read_text())
         for key in catalogue["keys"]:
             key["fingerprint"] = (SHARED / "fingerprint").read_text()

@@ -6,12 +6,14 @@ import json
 from pathlib import Path
 from typing import ClassVar
 
-from ..module_utils.system import read
-from ..plugin_utils import catalogue, saved_probe
-from ..plugin_utils.assumed_facts import facts_of
-from ..plugin_utils.errors import InputError
-from ..plugin_utils.host import Host, declare
-from ._controller import ControllerAction, Values
+from ..module_utils.common.files import read
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.catalogue import loader
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.inputs import saved_facts
+from ..plugin_utils.inputs.declared_facts import facts_of
+from ..plugin_utils.inputs.host import Host, declare
 
 
 class ActionModule(ControllerAction):
@@ -27,8 +29,8 @@ class ActionModule(ControllerAction):
         stated = {key: told[key] if value is None else value for key, value in options.items()}
         if file := told["files"].get(name):
             data = Path(file).read_bytes()
-            host = saved_probe.read(name, data, catalogue.load())
-            if not host.failure and (facts := saved_probe.facts_in(data)):
+            host = saved_facts.read(name, data, loader.load())
+            if not host.failure and (facts := saved_facts.facts_in(data)):
                 return {"facts": facts}
             stated = {**dict.fromkeys(stated), "os": None if host.os else stated["os"], "machine": stated["machine"]}
             stated["driver"] = None if host.driver else options["driver"] or told["driver"]
@@ -38,4 +40,4 @@ class ActionModule(ControllerAction):
             )
         else:
             host = Host(name)
-        return {"facts": facts_of(declare(host, catalogue.load(), **stated))}
+        return {"facts": facts_of(declare(host, loader.load(), **stated))}

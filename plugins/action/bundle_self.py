@@ -6,9 +6,10 @@ import json
 from pathlib import Path
 from typing import ClassVar
 
-from ..module_utils.system import write
-from ..plugin_utils.needs import Needs
-from ._controller import ControllerAction, Values, once
+from ..module_utils.common.files import write
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction, once_per_run
+from ..plugin_utils.delivery.artifacts import Artifacts
 
 
 class ActionModule(ControllerAction):
@@ -16,7 +17,7 @@ class ActionModule(ControllerAction):
 
     def work(self, options: Values, variables: Values) -> Values:
         lock = self.locker().resolve(json.loads(json.dumps(options["request"])))
-        needs = Needs(self.network, once)
+        needs = Artifacts(self.network, once_per_run)
         wheels = [row for row in lock["wheels"] if row["name"] != "pip"]  # conda's installs the others
         kinds = {"conda": needs.of_conda(lock["conda"]), "wheels": needs.of_index(wheels, lock["request"])}
         files = {kind: list(map(str, self.cache.obtain_all(wanted))) for kind, wanted in kinds.items()}

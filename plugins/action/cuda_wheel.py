@@ -6,17 +6,18 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
-from ..module_utils.env_store import DEFAULT_PREFIX
-from ..module_utils.formats import digest
-from ..module_utils.system import HostError
-from ..plugin_utils import catalogue, needs, wheel_cache
-from ..plugin_utils.errors import InputError
-from ..plugin_utils.fleet_cache import Need
-from ..plugin_utils.request import git_url
-from ._controller import Values
-from ._delivery import DeliveringAction
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.formats import digest
+from ..module_utils.common.schema import LockedFile, LockRequest, Values
+from ..module_utils.prefix.store import DEFAULT_PREFIX
+from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.catalogue import loader
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.delivery import artifacts, wheel_cache
+from ..plugin_utils.delivery.cache import Artifact
+from ..plugin_utils.inputs.request import git_url
 
 
 class ActionModule(DeliveringAction):
@@ -48,7 +49,7 @@ class ActionModule(DeliveringAction):
         return {"needs_generation": False, **result}
 
     def _provide(self, options: Values) -> Values:
-        target = wheel_cache.target(options["stack"], catalogue.load())
+        target = wheel_cache.target(options["stack"], loader.load())
         recipe = {key: options[key] for key in ("switches", "variables", "patch")} | {"source": self._source(options)}
         recipe |= {"includes": options["includes"]} if options["includes"] else {}
         identity = recipe["source"].get("commit") or recipe["source"].get("sha256") or recipe["source"]
@@ -60,7 +61,7 @@ class ActionModule(DeliveringAction):
         if replaces and not options["in_place"]:
             return {"key": key, "origin": None, "needs_compile": False, "needs_generation": True}
         for wheel in (wheel for wheel in options["prebuilt"] if wheel_cache.name_fits(wheel["location"], target)):
-            result = self._on_host("install", needs.of_files(wheel), wheel=wheel)
+            result = self._on_host("install", artifacts.of_files(wheel), wheel=wheel)
             if result.get("misfit"):
                 self._display.warning(f"{wheel['location'].rpartition('/')[2]} is passed over: {result['misfit']}")
             elif not self.packing:  # only a host can tell whether it fits, so a bundle gets the source too
@@ -92,17 +93,26 @@ class ActionModule(DeliveringAction):
         store = self.locker_of(options["stack"]).store
         lock, _ = store.ensure_lock(
             store.folder / "locks" / f"{options['name']}-{digest(request)}.json",
-            lambda: {"request": request, "commit": wheel_cache.resolve_commit(request["git"], request["commit"])},
+            lambda: {
+                "request": cast(LockRequest, request),
+                "commit": wheel_cache.resolve_commit(request["git"], request["commit"]),
+            },
             self._task.check_mode,
         )
         return {**request, "commit": lock["commit"]} if lock else request
 
     def _compile(self, recipe: Values, stack: Values, folder: Path) -> Values:
         source = recipe["source"]
-        wanted = [needs.of_git(source["git"], source["commit"])] if "git" in source else []
-        wanted += needs.of_files(source) if "location" in source else []
+        wanted = [artifacts.of_git(source["git"], source["commit"])] if "git" in source else []
+        wanted += artifacts.of_files(source) if "location" in source else []
         if "package" in source:
-            row = {**source, "name": source["package"], "index": "pypi", "file": f"the source of {source['package']}"}
+            row: LockedFile = {
+                "version": source["version"],
+                "sha256": source["sha256"],
+                "name": source["package"],
+                "index": "pypi",
+                "file": f"the source of {source['package']}",
+            }
             wanted += self.needs.of_index([row], stack["install"]["lock_request"])
         result = self._on_host("compile", wanted, recipe=recipe)
         if "wheel" not in result:  # it went into a bundle, or another host of a shared prefix has installed it
@@ -124,7 +134,7 @@ class ActionModule(DeliveringAction):
             raise HostError(f"the cached {wheel} does not fit: {result['misfit']}; delete it to compile again")
         return {**result, "origin": "cache", "needs_compile": False}
 
-    def _on_host(self, step: str, wanted: Sequence[Need] = (), **more: object) -> Values:
+    def _on_host(self, step: str, wanted: Sequence[Artifact] = (), **more: object) -> Values:
         result = self.deliver("cuda_wheel", {**self._shared, "step": step, **more}, wanted)
         if result.get("failed"):
             raise HostError(str(result.get("msg")))

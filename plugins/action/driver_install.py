@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 
-from ..plugin_utils import needs
-from ..plugin_utils.errors import InputError
-from ._controller import Values
-from ._delivery import DeliveringAction
+from ..module_utils.common.schema import DriverPlan, Values
+from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.delivery import artifacts
 
 
 class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
-        plan = options.get("plan") or {}
+        plan: DriverPlan = options.get("plan") or {}
         if plan.get("action") != "install" or options.get("require_working"):
             return self.deliver("driver_install", options, [])
-        wanted = needs.of_files(plan["runfile"])
+        wanted = artifacts.of_files(plan["runfile"])
         if packer := self.packer():
             facts = self.probed()
             kernels = dict.fromkeys([options.get("kernel") or facts["kernel"], *facts.get("kernels", [])[-1:]])
@@ -26,7 +26,7 @@ class ActionModule(DeliveringAction):
                 )
             if odd := next((name for name in kernels if not re.fullmatch(r"\d[\w.+~-]*", str(name))), None):
                 raise InputError(f"{odd!r} is not the name of a kernel; state one in nvidia_driver_kernel")
-            wanted += packer.for_driver(plan, list(kernels), self.cache)
+            wanted += packer.for_driver(plan, list(map(str, kernels)), self.cache)
         result = self.deliver("driver_install", options, wanted)
         if self.cache.offline and result.get("steps"):  # fail at the role's first look, before a node is drained
             self.cache.obtain_all(wanted)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..module_utils.compiler import OLDEST_GCC
-from ..module_utils.formats import digest
-from ..module_utils.secret_variables import concealed
-from ..plugin_utils.errors import LockError, unknown
-from ..plugin_utils.versions import number
-from ._controller import Values
-from ._delivery import DeliveringAction
+from ..module_utils.common.formats import digest
+from ..module_utils.common.schema import Lock, LockRequest, StackPlan, ToolkitPlan, Values
+from ..module_utils.common.secret_variables import concealed
+from ..module_utils.prefix.compiler import OLDEST_GCC
+from ..module_utils.vendors.registry import runtime_of
+from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.common.errors import LockError, unknown
+from ..plugin_utils.common.versions import version_key
 
 _MODES = ("auto", "always", "never")
 
@@ -20,7 +21,7 @@ class ActionModule(DeliveringAction):
         stack, mode = options["stack"], options.get("mode", "auto")
         if mode not in _MODES:
             raise unknown("gpufleet_compiler", str(mode), _MODES)
-        if stack["install"].get("docker") or "cann" in stack["pins"] or number(stack["pins"]["torch"]) < (2,):
+        if stack["install"].get("docker") or runtime_of(stack["pins"]) or version_key(stack["pins"]["torch"]) < (2,):
             return {"needs_gcc": False}
         toolkit, request = _plan_gcc(stack)
         if self.packing:  # no host can be asked, so a bundle takes gcc in any case
@@ -35,7 +36,7 @@ class ActionModule(DeliveringAction):
             return self.deliver("env_compiler", {**arguments, "lock": lock}, self.needs.of_lock(lock))
         return result
 
-    def _lock(self, stack: Values, name: str, request: Values) -> Values | None:
+    def _lock(self, stack: StackPlan, name: str, request: LockRequest) -> Lock | None:
         """Lock gcc. An older bundle or a partial mirror lacks it, and the environment still serves for all else."""
         try:
             return self.locker_of(stack).tools(name, request)[0]
@@ -46,16 +47,21 @@ class ActionModule(DeliveringAction):
             )
             return None
 
-    def _was_locked(self, name: str, request: Values) -> bool:
+    def _was_locked(self, name: str, request: LockRequest) -> bool:
         """Tell whether any host has needed this gcc. Only then is it `gpufleet lock`'s to upgrade."""
         origins = Path(self.draft).glob("*/origin")
         return any(Path(file.read_text(), "locks", f"{name}-{digest(request)}.json").exists() for file in origins)
 
 
-def _plan_gcc(stack: Values) -> tuple[Values, Values]:
+def _plan_gcc(stack: StackPlan) -> tuple[ToolkitPlan, LockRequest]:
     """Return the toolkit and its lock request: the plan's gcc, which the nvcc of the stack's CUDA accepts too."""
     version = max(int(stack["pins"]["gcc"]), OLDEST_GCC)
     system = stack["install"]["lock_request"]
-    toolkit = {"name": f"gcc-{version}", "version": str(version), "source": "conda-forge"}
-    request = {"machine": system["machine"], "glibc": system["glibc"], "conda": [f"gxx={version}"], "redist": None}
+    toolkit: ToolkitPlan = {"name": f"gcc-{version}", "version": str(version), "source": "conda-forge"}
+    request: LockRequest = {
+        "machine": system["machine"],
+        "glibc": system["glibc"],
+        "conda": [f"gxx={version}"],
+        "redist": None,
+    }
     return toolkit, request

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.plugins.action import ActionBase
+
+from ..module_utils.common.schema import Values
 
 
 class ActionModule(ActionBase):
     _supports_async = True
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
         super().run(tmp, task_vars)
         detached = bool(self._task.async_val)
         try:
-            result: dict[str, Any] = self._execute_module(task_vars=task_vars, wrap_async=detached)
+            result: Values = self._execute_module(task_vars=task_vars, wrap_async=detached)
             if result.get("stale_login") and self._connection.transport != "local":
                 self._connection.reset()  # a kept SSH connection has the groups of the time when it was made
                 result = self._execute_module(task_vars=task_vars)

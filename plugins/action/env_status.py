@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ..module_utils.env_store import DEFAULT_PREFIX
-from ..module_utils.secret_variables import packed
-from ..plugin_utils.plan_secrets import without_secrets
-from ..plugin_utils.stacks import APEX
-from ._controller import ControllerAction, Values
+from ..module_utils.common.schema import StackPlan, Values
+from ..module_utils.common.secret_variables import packed
+from ..module_utils.prefix.store import DEFAULT_PREFIX
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.catalogue.stacks import APEX
+from ..plugin_utils.solver.plan_secrets import without_secrets
 
 
 class ActionModule(ControllerAction):
@@ -33,9 +34,11 @@ class ActionModule(ControllerAction):
         result: Values = self._execute_module("gpufleet.stack.env_status", arguments, task_vars=variables)
         return result
 
-    def _wanted(self, name: str, stack: Values) -> Values:
-        from ..plugin_utils.wanted import wanted  # the resolvers' libraries may be missing
+    def _wanted(self, name: str, stack: StackPlan) -> Values:
+        from ..plugin_utils.envs.manifest import wanted  # the resolvers' libraries may be missing
 
         locker = self.locker_of(stack, check_mode=True)
-        extensions = [*stack["install"]["kernels"], *[APEX] * (APEX in stack["extras"])]
+        extensions = list(stack["install"]["kernels"])
+        if APEX in stack["extras"]:
+            extensions.append(APEX)
         return {**wanted(name, stack, locker, self.variables.get("inventory_dir")), "extensions": extensions}

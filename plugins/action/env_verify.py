@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.errors import InputError, unknown
-from ..plugin_utils.request import parse_stacks
-from ._controller import catalogue_of, reconnecting
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import catalogue_of, reconnecting
+from ..plugin_utils.common.errors import InputError, unknown
+from ..plugin_utils.common.paths import PAYLOAD
+from ..plugin_utils.inputs.request import parse_stacks
 
-_CHECKS = Path(__file__).parents[1] / "plugin_utils/checks"
+_CHECKS = PAYLOAD / "checks"
 
 
 class ActionModule(ActionBase):
     _supports_check_mode = True  # the module reports itself as skipped
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
         super().run(tmp, task_vars)
         checks = {path.name: path.read_text(encoding="utf-8") for path in sorted(_CHECKS.glob("*.py"))}
         arguments, variables = {"checks": checks, **self._task.args}, task_vars or {}

@@ -11,15 +11,17 @@ from typing import ClassVar
 from ansible import constants
 from ansible.release import __version__
 
-from ..module_utils import conda_prefix, trust
-from ..module_utils.access import SYSTEM_CA_BUNDLES
-from ..module_utils.env_store import DEFAULT_PREFIX, usable_prefix
-from ..module_utils.system import HostError, write
-from ..plugin_utils import login
-from ..plugin_utils.catalogue import MACHINES
-from ..plugin_utils.fleet_cache import Cache, Need
-from ._controller import Values
-from ._delivery import DeliveringAction
+from ..module_utils.common import safe_paths
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.files import write
+from ..module_utils.common.schema import Values
+from ..module_utils.fetch.credentials import SYSTEM_CA_BUNDLES
+from ..module_utils.prefix import micromamba as prefix_micromamba
+from ..module_utils.prefix.store import DEFAULT_PREFIX, usable_prefix
+from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.catalogue.stacks import MACHINES
+from ..plugin_utils.delivery.cache import Artifact, Cache
+from ..plugin_utils.inputs import login
 
 # Each release of ansible-core from 2.20 on is taken to drop one more; a Python that is too new does no harm.
 _OLDEST = max(8, int(__version__.split(".")[1]) - 11)
@@ -152,30 +154,30 @@ class ActionModule(DeliveringAction):
         """What `trust.require` does, before there is a Python to do it."""
         if said.get("user") != "0":
             return
-        output = self._shell(f"look at {path}", _WAYS.format(path=quote(_plain(str(path))), trusted=trust.TRUSTED))
+        output = self._shell(f"look at {path}", _WAYS.format(path=quote(_plain(str(path))), trusted=safe_paths.TRUSTED))
         sudoer, trusted, targets, rows = (
             re.findall(rf"^gpufleet-{kind} (.*?)\r?$", output, re.MULTILINE)
             for kind in ("sudoer", "trusted", "target", "place")
         )
         fields = (row.split(" ", 3) for row in rows)
-        places = [trust.Place(name, int(owner), int(group), int(mode, 16)) for owner, group, mode, name in fields]
-        trust.judge(places, targets, "".join(sudoer), trusted)
+        places = [safe_paths.Place(name, int(owner), int(group), int(mode, 16)) for owner, group, mode, name in fields]
+        safe_paths.judge(places, targets, "".join(sudoer), trusted)
 
-    def _needs(self, machine: str, options: Values) -> list[Need]:
+    def _needs(self, machine: str, options: Values) -> list[Artifact]:
         return self.needs.of_conda(self.locker(options["lock_dir"], check_mode=False).python(machine))
 
-    def _install(self, root: Path, needs: list[Need]) -> None:
+    def _install(self, root: Path, needs: list[Artifact]) -> None:
         """The controller downloads and checks the packages, so the host needs no curl, tar or network."""
         installer, *packages = self.cache.obtain_all(needs)
         stage = (self._connection._shell.tmpdir or self._make_tmp_path()).rstrip("/")
         with tempfile.TemporaryDirectory() as folder:
-            micromamba, listing = conda_prefix.installer_of(installer), Path(folder, "list.txt")
+            micromamba, listing = prefix_micromamba.installer_of(installer), Path(folder, "list.txt")
             write(listing, "@EXPLICIT\n" + "".join(f"file://{stage}/{path.name}\n" for path in packages))
             files = [micromamba, listing, *packages]
             for path in files:
                 self._transfer_file(str(path), f"{stage}/{path.name}")
         self._fixup_perms2([stage, *(f"{stage}/{path.name}" for path in files)])
-        words = {"stage": quote(stage), "create": join(conda_prefix.CREATE), "bundles": join(SYSTEM_CA_BUNDLES)}
+        words = {"stage": quote(stage), "create": join(prefix_micromamba.CREATE), "bundles": join(SYSTEM_CA_BUNDLES)}
         self._shell(f"install Python in {root}", _WORKS + _INSTALL.format(root=root, **words))
 
     def _shell(self, what: str, script: str, become: bool = True) -> str:

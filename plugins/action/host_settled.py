@@ -8,13 +8,15 @@ from typing import Any, ClassVar
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils import publishing
-from ..module_utils.env_store import DEFAULT_PREFIX
-from ..module_utils.formats import digest
-from ..module_utils.system import read, redact
-from ..plugin_utils import env_files
-from ..plugin_utils.catalogue import COLLECTION
-from ._controller import ControllerAction, Values
+from ..module_utils.common.files import read
+from ..module_utils.common.formats import digest
+from ..module_utils.common.schema import Values
+from ..module_utils.common.secret_variables import redact
+from ..module_utils.envs import publishing
+from ..module_utils.prefix.store import DEFAULT_PREFIX
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.common.paths import COLLECTION
+from ..plugin_utils.envs import env_files
 
 _PREFIXES = ("gpufleet_", *(f"{role.name}_" for role in COLLECTION.glob("roles/*")))
 _NO_BEARING = ("gpufleet_plan", "gpufleet_bundle", "gpufleet_bundle_sha256", "gpufleet_delivery", "gpufleet_cache_dir")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ..plugin_utils.apex_plan import plan_apex
-from ..plugin_utils.request import git_url
-from ._controller import ControllerAction, Values
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.extensions.apex import plan_apex
+from ..plugin_utils.inputs.request import git_url
 
 
 class ActionModule(ControllerAction):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ..plugin_utils.ascend import plan_cann
-from ._controller import ControllerAction, Values
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.vendors.ascend.cann_plan import plan_cann
 
 
 class ActionModule(ControllerAction):

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import ClassVar
 
-from ..plugin_utils import catalogue
-from ..plugin_utils.driver_plan import Wish, plan_driver
-from ._controller import ControllerAction, Values, host_of
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction, host_of
+from ..plugin_utils.catalogue import loader
+from ..plugin_utils.vendors.nvidia.driver_plan import DriverOptions, plan_driver
 
 
 class ActionModule(ControllerAction):
@@ -30,8 +31,8 @@ class ActionModule(ControllerAction):
 
     def work(self, options: Values, variables: Values) -> Values:
         options["nvidia_url"] = self.network.mirrors("nvidia")[0]
-        wish = Wish(**{field.name: options[field.name] for field in fields(Wish)})
-        plan = plan_driver(host_of(options, variables), options["facts"], wish, catalogue.load())
+        wish = DriverOptions(**{field.name: options[field.name] for field in fields(DriverOptions)})
+        plan = plan_driver(host_of(options, variables), options["facts"], wish, loader.load())
         for warning in plan.get("warnings", ()):  # Ansible shows a text once, however many hosts have it
             self._display.warning(warning)
         return {"driver_plan": plan}

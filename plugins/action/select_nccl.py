@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ..plugin_utils.errors import unknown
-from ..plugin_utils.nccl import conf_text, plan_nccl
-from ._controller import ControllerAction, Values
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.common.errors import unknown
+from ..plugin_utils.vendors.nvidia.nccl import conf_text, plan_nccl
 
 
 class ActionModule(ControllerAction):

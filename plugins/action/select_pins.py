@@ -5,13 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import ClassVar
 
-from ..module_utils.formats import digest
-from ..module_utils.system import read
-from ..plugin_utils import ascend, catalogue, overrides, plan_secrets, plan_text
-from ..plugin_utils.errors import InputError
-from ..plugin_utils.planner import index_answers, plan_host
-from ..plugin_utils.request import parse_sources, parse_stacks
-from ._controller import ControllerAction, Values, catalogue_of, host_of, of_run, once
+from ..module_utils.common.files import read
+from ..module_utils.common.formats import digest
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction, catalogue_of, host_of, once_per_run, run_temp_file
+from ..plugin_utils.catalogue import records
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.inputs import overrides
+from ..plugin_utils.inputs.request import parse_sources, parse_stacks
+from ..plugin_utils.locks.package_index import index_answers
+from ..plugin_utils.locks.planner import plan_host
+from ..plugin_utils.solver import plan_secrets, plan_text
+from ..plugin_utils.vendors.registry import vendor_of
 
 
 class ActionModule(ControllerAction):
@@ -26,7 +31,7 @@ class ActionModule(ControllerAction):
         "driver": {"type": "str"},
         "driver_plan": {"type": "dict"},
         "installed": {"type": "dict", "default": {}},
-        "sources": {"type": "raw", "default": list(catalogue.SOURCES)},
+        "sources": {"type": "raw", "default": list(records.SOURCES)},
         "pytorch_index": {"type": "str"},
         "lock_dir": {"type": "path"},
         "hide_secrets": {"type": "bool", "default": False},
@@ -34,8 +39,9 @@ class ActionModule(ControllerAction):
 
     def work(self, options: Values, variables: Values) -> Values:
         facts, host = catalogue_of(options["stack_files"], variables), host_of(options, variables)
-        if host.npus and options["cann_installers"]:
-            host = replace(host, cann=ascend.installers(options["cann_installers"], host.machine)[0])
+        vendor = vendor_of(host)
+        if vendor and (installers := options.get(f"{vendor.runtime.toolkit}_installers")):
+            host = replace(host, toolkit=vendor.toolkit_in(installers, host.machine))
         asked = self._asked(options, facts)
         plan = plan_host(
             host,
@@ -52,12 +58,12 @@ class ActionModule(ControllerAction):
             self._display.warning(warning)  # most commands do not print the plan
         result: Values = {"plan": plan, "summary": list(plan_text.lines(plan))}
         if options["hide_secrets"]:
-            result |= plan_secrets.set_aside(plan, of_run(f"secrets-{digest(host.name)}"))
+            result |= plan_secrets.set_aside(plan, run_temp_file(f"secrets-{digest(host.name)}"))
         if plan["conflicts"]:
             result.update(failed=True, msg=f"refused: {' '.join(plan_text.refusal(plan))}")
         return result
 
-    def _asked(self, options: Values, facts: catalogue.Catalogue) -> overrides.Asked:
+    def _asked(self, options: Values, facts: records.Catalogue) -> overrides.Asked:
         """Return what the task asks for, under the command's --stack and --pin."""
         stacks, replacing = options["stacks"], self.setting("__gpufleet_stacks") or ()
         if stacks is None and not options["include"] and not replacing:
@@ -71,4 +77,4 @@ class ActionModule(ControllerAction):
         if self.cache.offline:
             return any('"index": "pytorch"' in read(path) for path in self.cache.root.glob("locks/*.json"))
         indexes = self.network.mirrors("pytorch")
-        return bool(once(f"index-{digest(indexes)}", lambda: any(map(index_answers, indexes))))
+        return bool(once_per_run(f"index-{digest(indexes)}", lambda: any(map(index_answers, indexes))))

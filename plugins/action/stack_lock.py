@@ -5,13 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import ClassVar
 
-from ..module_utils.env_store import DEFAULT_PREFIX
-from ..module_utils.formats import digest
-from ..module_utils.system import HostError
-from ..plugin_utils import holding, lock_recovery
-from ..plugin_utils.errors import unknown
-from ..plugin_utils.lock_store import LockStore
-from ._controller import ControllerAction, Values, once
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.formats import digest
+from ..module_utils.common.schema import Lock, Values
+from ..module_utils.prefix.store import DEFAULT_PREFIX
+from ..plugin_utils.action.base import ControllerAction, once_per_run
+from ..plugin_utils.common.errors import unknown
+from ..plugin_utils.locks import locked_plan, recovery
+from ..plugin_utils.locks.store import LockStore
 
 
 class ActionModule(ControllerAction):
@@ -30,8 +31,11 @@ class ActionModule(ControllerAction):
     }
 
     def work(self, options: Values, variables: Values) -> Values:
-        from ..plugin_utils.exporting import FORMATS, export  # the resolvers' libraries may be missing
-        from ..plugin_utils.wanted import builds, wanted
+        from ..plugin_utils.envs.exporting import (
+            FORMATS,
+            export,  # the resolvers' libraries may be missing
+        )
+        from ..plugin_utils.envs.manifest import builds, wanted
 
         name, stack, folder = options["name"], options["stack"], variables.get("inventory_dir")
         if options["export"] not in (None, *FORMATS):
@@ -41,22 +45,25 @@ class ActionModule(ControllerAction):
         found = wanted(name, stack, locker, folder)
         notices = []
         if restored:
-            found.update(lock=restored, changed=True)
+            found.update({"lock": restored, "changed": True})
             notices.append(f"{name}: the controller had no lock for it, and takes this host's copy")
         elif live and live != found["lock"]:
-            what = lock_recovery.differences(live, found["lock"]) if found["lock"] else "a lock is yet to be resolved"
+            what = recovery.differences(live, found["lock"]) if found["lock"] else "a lock is yet to be resolved"
             notices.append(
                 f"{name}: the controller has lost the record of what is installed, and its plan differs: {what}"
             )
         for notice in notices:
             self._display.warning(f"{locker.store.host}: {notice}")
-        lock, text, left_out = found["lock"], found.pop("dockerfile"), list[str]()
+        lock, text, left_out = found["lock"], found["dockerfile"], list[str]()
         if options["export"] and lock:
             text, left_out = export(options["export"], name, stack, locker, folder, options["base"])
         elif not self._task.check_mode:
-            holding.remember(locker.store, name, stack)
+            locked_plan.remember(locker.store, name, stack)
         return {
-            **found,
+            "changed": found["changed"],
+            "lock": lock,
+            "patch": found["patch"],
+            "files": found["files"],
             "path": stack["lock"]["path"],
             "sources": locker.sources,
             "builds": builds(name, stack, locker, lock, options["kernels"]),
@@ -64,14 +71,14 @@ class ActionModule(ControllerAction):
             "notices": notices,
         }
 
-    def _recover(self, options: Values, store: LockStore, path: Path) -> tuple[Values | None, Values | None]:
+    def _recover(self, options: Values, store: LockStore, path: Path) -> tuple[Lock | None, Lock | None]:
         """Ask the host if the controller has forgotten it. Return its live lock, and the copy that was taken."""
         own = store.own_lock(path.name)
         # Every host gets the same answer, whichever of them restores or resolves the file first.
-        was_there = once(f"lock-{digest(str(own))}", own.exists)
+        was_there = once_per_run(f"lock-{digest(str(own))}", own.exists)
         if not options["installed"] or store.offline or self.setting("__gpufleet_upgrade"):
             return None, None
-        if not lock_recovery.is_forgotten(store, options["name"], path, was_there):
+        if not recovery.is_forgotten(store, options["name"], path, was_there):
             return None, None
         request = options["stack"]["install"]["lock_request"]
         arguments = {"name": options["name"], "request": request, "prefix": options["prefix"]}
@@ -80,7 +87,7 @@ class ActionModule(ControllerAction):
             raise HostError(f"cannot read the host's copy of its lock: {answer.get('msg')}")
         if was_there or not answer["fitting"]:
             return answer["live"], None
-        copy = lock_recovery.checked(answer["fitting"], store.host)
+        copy = recovery.checked(answer["fitting"], store.host)
         if not self._task.check_mode:
-            lock_recovery.restore(store, path, copy)
+            recovery.restore(store, path, copy)
         return answer["live"], copy

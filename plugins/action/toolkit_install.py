@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import needs
-from ._controller import Values
-from ._delivery import DeliveringAction
+from ..module_utils.common.schema import Values
+from ..module_utils.prefix import toolkits
+from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.delivery import artifacts
 
 
 class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
-        plan = options.get("plan") or {}
-        files = plan["file"] if plan.get("source") in ("runfile", "archive", "installers") else []
-        wanted = [
-            *self.needs.of_lock(options.get("lock")),
-            *needs.of_files(*(files if isinstance(files, list) else [files])),
-        ]
+        files = toolkits.user_files(options.get("plan", {}))
+        wanted = [*self.needs.of_lock(options.get("lock")), *artifacts.of_files(*files)]
         return self.deliver("toolkit_install", options, [] if options.get("state") == "absent" else wanted)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ._controller import Values
-from ._delivery import DeliveringAction
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.delivery import DeliveringAction
 
 
 class ActionModule(DeliveringAction):

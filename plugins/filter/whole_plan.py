@@ -25,7 +25,7 @@ _value: {description: The plan. It is empty if the task made none., type: dict}
 
 from collections.abc import Callable
 
-from ..plugin_utils.plan_secrets import whole_plan
+from ..plugin_utils.solver.plan_secrets import whole_plan
 
 
 class FilterModule:

@@ -30,8 +30,8 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.plugins.loader import inventory_loader
 
-from ..plugin_utils.errors import InputError
-from ..plugin_utils.user_files import read_text
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.common.text_files import read_text
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SUFFIXES = (".yml", ".yaml", ".json")

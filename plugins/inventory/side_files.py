@@ -31,7 +31,7 @@ from ansible import constants, context
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.utils.path import unfrackpath
 
-from ..plugin_utils import side_files
+from ..plugin_utils.inputs import side_files
 
 
 class InventoryModule(BaseInventoryPlugin):

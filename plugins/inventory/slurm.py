@@ -36,8 +36,8 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
-from ..plugin_utils import slurm_nodes
-from ..plugin_utils.errors import InputError
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.inputs import slurm_nodes
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable):

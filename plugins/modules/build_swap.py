@@ -30,8 +30,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import swap
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.extensions import swap
 
 
 def main() -> None:

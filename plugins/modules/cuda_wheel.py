@@ -73,15 +73,15 @@ jobs: {description: The compilers that ran at a time., returned: after compiling
 """
 
 from dataclasses import replace
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.download import obtain, sha256_of
-from ..module_utils.env_store import Store
-from ..module_utils.supply import Supply, supplied
-from ..module_utils.system import HostError
-from ..module_utils.wheel_build import Extension
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.schema import Values
+from ..module_utils.extensions.wheel_build import Extension
+from ..module_utils.fetch.delivery import Delivery, supplied
+from ..module_utils.fetch.download import obtain, sha256_of
+from ..module_utils.prefix.store import Store
 
 # What the action plugin sends.
 STEP = {
@@ -105,7 +105,7 @@ def main() -> None:
         module.fail_json(msg=str(error))
 
 
-def _step(params: dict[str, Any], check_mode: bool, supply: Supply) -> dict[str, Any]:
+def _step(params: Values, check_mode: bool, supply: Delivery) -> Values:
     store, step = Store(params["prefix"]), params["step"]
     generation = store.staged(params["env"]) or store.live(params["env"])
     if generation is None:

@@ -47,11 +47,13 @@ from contextlib import nullcontext
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.driver_guards import busy, refusals
-from ..module_utils.driver_install import Installer
-from ..module_utils.package_sources import SYSTEM_TURN, viewed
-from ..module_utils.supply import supplied
-from ..module_utils.system import HostError, path_with_sbin, turn
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.locking import install_lock
+from ..module_utils.common.process import path_with_sbin
+from ..module_utils.fetch.delivery import supplied
+from ..module_utils.packages.mirrors import SYSTEM_TURN, viewed
+from ..module_utils.vendors.nvidia.driver_install import Installer
+from ..module_utils.vendors.nvidia.driver_preflight import busy, refusals
 
 
 def main() -> None:
@@ -74,7 +76,7 @@ def main() -> None:
     os.environ["PATH"] = path_with_sbin()
     os.umask(0o022)
     try:
-        with nullcontext() if module.check_mode else turn(SYSTEM_TURN):
+        with nullcontext() if module.check_mode else install_lock(SYSTEM_TURN):
             _converge(module)
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))

@@ -42,8 +42,8 @@ allreduce:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.collective import run_for_members
-from ..module_utils.system import HostError
+from ..module_utils.checks.allreduce import run_for_members
+from ..module_utils.common.errors import HostError
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ description:
   - Tries the C and C++ compilers that a job would find. Where one is missing or too old, it installs conda-forge's gcc
     in C(PREFIX/toolkits), with no root, and the environment's Python then sets E(CC) or E(CXX) to it.
   - M(gpufleet.stack.env_verify) runs C(torch.compile) in each environment that this module has prepared.
-  - It skips Docker stacks, Ascend NPUs, and torch before 2.0.
+  - It skips Docker stacks, other vendors' accelerators, and torch before 2.0.
 author: [gpufleet maintainers]
 options:
   stack: {description: "The stack's part of the plan, from M(gpufleet.stack.select_pins).", type: dict, required: true}
@@ -48,10 +48,10 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import compiler, toolkits
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.supply import supplied
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.fetch.delivery import supplied
+from ..module_utils.prefix import compiler, toolkits
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def converge(module: AnsibleModule) -> dict[str, bool]:
@@ -71,7 +71,7 @@ def converge(module: AnsibleModule) -> dict[str, bool]:
                 return {"changed": module.check_mode, "needs_gcc": not module.check_mode}
             with supplied(module) as supply, store.exclusive(params["toolkit"]["name"]):
                 if not toolkits.has_gcc(store, params["toolkit"]["name"]):  # another run may have just done it
-                    toolkits.install(store, params["toolkit"], params["lock"], supply)
+                    toolkits.install(store, params["toolkit"], params["lock"], supply, toolkits.require_working_gcc)
             installed = True
     written = compiler.provide(compiler.files(generation, python, folder, unusable), module.check_mode)
     return {"changed": installed or written}

@@ -40,9 +40,9 @@ driver_libraries: {description: "The release of each driver library, by file.", 
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import env_probe
-from ..module_utils.env_store import DEFAULT_PREFIX
-from ..module_utils.system import HostError
+from ..module_utils.checks import env_facts
+from ..module_utils.common.errors import HostError
+from ..module_utils.prefix.store import DEFAULT_PREFIX
 
 
 def main() -> None:
@@ -55,10 +55,10 @@ def main() -> None:
         supports_check_mode=True,
     )
     try:
-        found = env_probe.environments(*(module.params[key] for key in ("python", "prefix", "timeout")))
+        found = env_facts.environments(*(module.params[key] for key in ("python", "prefix", "timeout")))
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error), invalid=isinstance(error, HostError))
-    module.exit_json(changed=False, environments=found, driver_libraries=env_probe.driver_libraries())
+    module.exit_json(changed=False, environments=found, driver_libraries=env_facts.driver_libraries())
 
 
 if __name__ == "__main__":

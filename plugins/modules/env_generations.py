@@ -60,13 +60,13 @@ additions:
 
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import env_history, publishing
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.schema import Values
+from ..module_utils.envs import generations, publishing
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def main() -> None:
@@ -82,20 +82,20 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    result: dict[str, Any] = {"generations": {}, "switched": {}, "removed": [], "additions": {}}
+    result: Values = {"generations": {}, "switched": {}, "removed": [], "additions": {}}
     try:
         store = Store(module.params["prefix"])
         for name in _names(store, module.params):
             reading = module.check_mode or module.params["action"] == "history"
             with nullcontext() if reading else store.exclusive(name):
                 _act(store, name, module.params, module.check_mode, result)
-            result["generations"][name] = env_history.history(store, name)
+            result["generations"][name] = generations.history(store, name)
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error), **result)
     module.exit_json(changed=bool(result["switched"] or result["removed"]), **result)
 
 
-def _names(store: Store, params: dict[str, Any]) -> list[str]:
+def _names(store: Store, params: Values) -> list[str]:
     names, action, present = params["names"], params["action"], store.all_names()
     there = f"{store.root} has {', '.join(present) or 'none'}"
     if not names and (action == "remove" or (action == "rollback" and len(present) != 1)):
@@ -106,24 +106,24 @@ def _names(store: Store, params: dict[str, Any]) -> list[str]:
     return known if names else present
 
 
-def _act(store: Store, name: str, params: dict[str, Any], check_mode: bool, result: dict[str, Any]) -> None:
+def _act(store: Store, name: str, params: Values, check_mode: bool, result: Values) -> None:
     modulefile = params["modulefiles"] and publishing.modulefile_path(params["modulefiles"], name)
     going: list[Path] = []
     if params["action"] == "gc":
-        spare = env_history.spare(store, name)
-        going = env_history.collect(store, name, check_mode, params["with_additions"])
+        spare = generations.spare(store, name)
+        going = generations.collect(store, name, check_mode, params["with_additions"])
         result["additions"].update({str(path): added for path, added in spare.items() if added})
     elif params["action"] == "remove":
         kernel = publishing.kernel_path(params["kernels"], name)
-        owned = env_history.owned(store, name)
-        going = env_history.remove(store, name, check_mode, params["with_additions"])
+        owned = generations.owned(store, name)
+        going = generations.remove(store, name, check_mode, params["with_additions"])
         result["additions"].update({str(path): added for path, added in owned.items() if added})
         going += [path for path in (modulefile, kernel) if path and publishing.withdraw(path, store, check_mode)]
         with suppress(OSError):
             if kernel in going and not check_mode:
                 kernel.parent.rmdir()
     elif params["action"] == "rollback" and (
-        target := env_history.roll_back(store, name, params["generation"], check_mode)
+        target := generations.roll_back(store, name, params["generation"], check_mode)
     ):
         result["switched"][name] = str(target)
         if modulefile:

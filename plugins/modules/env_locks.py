@@ -34,9 +34,9 @@ fitting:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import env_locks
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.envs import lock_copies
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def main() -> None:
     )
     params = module.params
     try:
-        live, fitting = env_locks.copies(Store(params["prefix"]), params["name"], params["request"])
+        live, fitting = lock_copies.copies(Store(params["prefix"]), params["name"], params["request"])
     except (HostError, OSError) as error:
         module.fail_json(msg=f"{params['name']}: {error}")
     module.exit_json(changed=False, live=live, fitting=fitting)

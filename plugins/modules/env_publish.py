@@ -40,13 +40,13 @@ stale_login: {description: The user must log in again to be in the group., retur
 """
 
 from pathlib import Path
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import publishing, sharing
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.schema import Values
+from ..module_utils.envs import group_access, publishing
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def main() -> None:
@@ -64,10 +64,12 @@ def main() -> None:
     try:
         module.exit_json(**_publish(module.params, module.check_mode))
     except (HostError, OSError) as error:
-        module.fail_json(msg=f"{module.params['name']}: {error}", stale_login=isinstance(error, sharing.StaleLogin))
+        module.fail_json(
+            msg=f"{module.params['name']}: {error}", stale_login=isinstance(error, group_access.StaleLogin)
+        )
 
 
-def _publish(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def _publish(params: Values, check_mode: bool) -> Values:
     store, name, group = Store(params["prefix"]), params["name"], params["group"]
     modulefile = publishing.modulefile_path(params["modulefiles"], name) if params["modulefiles"] else None
     kernel = publishing.kernel_path(params["kernels"], name) if params["kernels"] else None
@@ -84,7 +86,7 @@ def _publish(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     if modulefile:
         changes.append(publishing.place_secrets(generation, check_mode))
     if group:
-        changes.append(sharing.share(store, generation, group, check_mode))
+        changes.append(group_access.share(store, generation, group, check_mode))
     if modulefile:
         changes.append(publishing.place_modulefile(modulefile, store, name, generation, check_mode))
     if kernel:
@@ -96,10 +98,10 @@ def _check(store: Store, group: str | None, files: list[Path], check_mode: bool)
     for path in files:
         publishing.require_own(path)
     if group:
-        sharing.require_membership(group)
-        sharing.require_way_in(store, group)
+        group_access.require_membership(group)
+        group_access.require_way_in(store, group)
         if not check_mode:
-            sharing.make_way(store)
+            group_access.make_way(store)
 
 
 if __name__ == "__main__":

@@ -33,9 +33,10 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.entering import command_in
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError, clean_environment, run
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.process import clean_environment, run
+from ..module_utils.envs.entering import command_in
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def main() -> None:

@@ -50,18 +50,19 @@ verification:
 reboot_required: {description: Whether a new driver waits for a reboot., returned: success, type: bool}
 """
 
-from typing import Any, Mapping
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import env_drift, verification
-from ..module_utils.env_converge import Spec
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.secret_variables import revealed
-from ..module_utils.system import HostError
+from ..module_utils.checks import verification
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.schema import Values
+from ..module_utils.common.secret_variables import revealed
+from ..module_utils.envs import drift as env_drift
+from ..module_utils.envs.convergence import Spec
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
-def status(store: Store, params: Mapping[str, Any]) -> dict[str, Any]:
+def status(store: Store, params: Values) -> Values:
     facts, wanted, plan = params["facts"], params["wanted"] or {}, params["plan"] or {}
     live = {name: store.live(name) for name in [*wanted, *filter(store.linked, store.all_names())]}
     of_host, drift, reports = list(env_drift.of_driver(facts)), [], []
@@ -79,8 +80,8 @@ def status(store: Store, params: Mapping[str, Any]) -> dict[str, Any]:
         if generation:
             found += env_drift.of_packages(generation, names_only=bool(store.suffix))
             record = verification.record_of(store, name)
-            if record.get("hardware"):
-                of_host += env_drift.of_hardware(record["hardware"], verification.snapshot(facts))
+            if accepted := record.get("hardware"):
+                of_host += env_drift.of_hardware(accepted, verification.snapshot(facts))
             if record and record.get("generation", generation.name) == generation.name:
                 reports.append({**record["report"], "reused": True})
         drift += [env_drift.drift(kind, message, name) for kind, message in found]

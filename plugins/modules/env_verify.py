@@ -82,10 +82,12 @@ from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import gpu_probe, gpu_usage
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError, outlive_connection
-from ..module_utils.verification import FAILED, Verifier, hardware, summary
+from ..module_utils.checks.verification import FAILED, Verifier, hardware, summary
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.process import outlive_connection
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
+from ..module_utils.vendors import registry
+from ..module_utils.vendors.nvidia import gpu_usage
 
 
 def main() -> None:
@@ -109,7 +111,7 @@ def main() -> None:
     )
     params = module.params
     outlive_connection()
-    present = hardware(gpu_probe.probe(params["probe_timeout"]))
+    present = hardware(registry.probe(params["probe_timeout"]))
     read_cards = partial(gpu_usage.read_cards, params["probe_timeout"])
     options = {name: params[name] for name in ("checks", "timeout", "require_gpu", "train")}
     verifier = Verifier(present, **options, read_cards=read_cards)

@@ -126,9 +126,11 @@ installed:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import env_locks, gpu_probe, host_probe
-from ..module_utils.env_store import DEFAULT_PREFIX
-from ..module_utils.formats import FACTS_FORMAT
+from ..module_utils.common.formats import FACTS_FORMAT
+from ..module_utils.envs import lock_copies
+from ..module_utils.prefix.store import DEFAULT_PREFIX
+from ..module_utils.probe import system
+from ..module_utils.vendors import registry
 
 
 def main() -> None:
@@ -142,10 +144,11 @@ def main() -> None:
     timeout = module.params["timeout"]
     facts = {
         "format": FACTS_FORMAT,
-        **gpu_probe.probe(timeout),
-        **host_probe.probe(module.params["disk_path"], timeout),
+        **registry.probe(timeout),
+        **registry.probe_toolkits(),
+        **system.probe(module.params["disk_path"], timeout),
     }
-    installed = env_locks.installed(module.params["disk_path"])
+    installed = lock_copies.installed(module.params["disk_path"])
     module.exit_json(changed=False, ansible_facts={"gpu_facts": facts}, installed=installed)
 
 

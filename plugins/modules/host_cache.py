@@ -33,9 +33,9 @@ cache:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.cache_usage import survey
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.fetch.cache_usage import survey
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def main() -> None:

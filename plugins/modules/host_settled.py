@@ -40,9 +40,10 @@ from contextlib import suppress
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import settling, verification
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.system import HostError
+from ..module_utils.checks import last_run, verification
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.schema import VerifyReport
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
 
 
 def main() -> None:
@@ -56,17 +57,17 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    wish = module.params["wish"]
+    expected = module.params["wish"]
     with suppress(HostError, OSError):  # the roles report what is wrong
         store = Store(module.params["prefix"])
         if module.params["record"]:
-            settling.record(store, wish)
-        elif settling.holds(store, wish):
-            records = (verification.record_of(store, name) for name in wish["names"])
-            reports = [{**record["report"], "reused": True} for record in records if record]
+            last_run.record(store, expected)
+        elif last_run.holds(store, expected):
+            records = (verification.record_of(store, name) for name in expected["names"])
+            reports: list[VerifyReport] = [{**record["report"], "reused": True} for record in records if record]
             environments = {
                 name: {"path": str(store.link(name)), "generation": str(store.live(name)), "changed": False}
-                for name in wish["names"]
+                for name in expected["names"]
             }
             summary = list(verification.summary(reports))
             module.exit_json(settled=True, environments=environments, verification=reports, summary=summary)

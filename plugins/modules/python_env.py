@@ -80,12 +80,12 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.env_additions import additions, in_words
-from ..module_utils.env_converge import Spec, converge, reason_to_repair, would_keep
-from ..module_utils.env_store import DEFAULT_PREFIX, Store, read_state
-from ..module_utils.secret_variables import concealed, revealed
-from ..module_utils.supply import supplied
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.secret_variables import concealed, revealed
+from ..module_utils.envs.additions import additions, in_words
+from ..module_utils.envs.convergence import Spec, converge, reason_to_repair, would_keep
+from ..module_utils.fetch.delivery import supplied
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store, read_state
 
 
 def main() -> None:

@@ -38,10 +38,12 @@ import shutil
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import toolkits
-from ..module_utils.env_store import DEFAULT_PREFIX, Store
-from ..module_utils.supply import supplied
-from ..module_utils.system import HostError
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.schema import Lock
+from ..module_utils.fetch.delivery import supplied
+from ..module_utils.prefix import toolkits
+from ..module_utils.prefix.store import DEFAULT_PREFIX, Store
+from ..module_utils.vendors.toolkit_fillers import filler_of
 
 
 def main() -> None:
@@ -56,7 +58,8 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    plan, lock, present = module.params["plan"], module.params["lock"] or {}, module.params["state"] == "present"
+    lock: Lock = module.params["lock"] or Lock()
+    plan, present = module.params["plan"], module.params["state"] == "present"
     try:
         store = Store(module.params["prefix"])
         folder = toolkits.folder_of(store, plan["name"])
@@ -67,7 +70,7 @@ def main() -> None:
                 # Another run, or another host of a shared prefix, may have just done it.
                 changed = not toolkits.is_current(folder, plan, lock) if present else folder.exists()
                 if changed and present:
-                    toolkits.install(store, plan, lock, supply)
+                    toolkits.install(store, plan, lock, supply, filler_of(plan["name"]))
                 elif changed:
                     shutil.rmtree(folder)
     except (HostError, OSError) as error:

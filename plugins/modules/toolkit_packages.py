@@ -34,11 +34,12 @@ from contextlib import nullcontext
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import toolkit_packages
-from ..module_utils.package_managers import for_system
-from ..module_utils.package_sources import SYSTEM_TURN
-from ..module_utils.supply import supplied
-from ..module_utils.system import HostError, turn
+from ..module_utils.common.errors import HostError
+from ..module_utils.common.locking import install_lock
+from ..module_utils.fetch.delivery import supplied
+from ..module_utils.packages.managers import for_system
+from ..module_utils.packages.mirrors import SYSTEM_TURN
+from ..module_utils.vendors.nvidia import toolkit_packages
 
 
 def main() -> None:
@@ -52,7 +53,7 @@ def main() -> None:
     )
     plan, present = module.params["plan"], module.params["state"] == "present"
     try:
-        with supplied(module) as supply, nullcontext() if module.check_mode else turn(SYSTEM_TURN):
+        with supplied(module) as supply, nullcontext() if module.check_mode else install_lock(SYSTEM_TURN):
             manager = for_system(plan["system"])
             changes = toolkit_packages.converge(manager, plan["packages"], present, module.check_mode, supply)
     except (HostError, OSError) as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ansible.plugins.shell import sh
 
-from ..plugin_utils import login
+from ..plugin_utils.inputs import login
 
 DOCUMENTATION = """
 name: portable_sh

@@ -10,13 +10,13 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError, LockError, unknown
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError, LockError, unknown
 
 from . import commands
-from .output import DONE, FAILED, INTERRUPTED, USAGE
+from .output.results import DONE, FAILED, INTERRUPTED, USAGE
 
-COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")]
 _EXIT_CODES = "Exit codes: 0 done, 1 a host failed or something was found, 2 wrong usage or input, 3 refused."
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import rattler
-from ansible_collections.gpufleet.stack.plugins.module_utils import download
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import download
 from stand_ins import index, publish
 from support import QuietHandler, files
 

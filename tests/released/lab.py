@@ -12,7 +12,7 @@ from pathlib import Path
 from stand_ins import PYTHON, Fleet, publish, web
 from support import ROOT, files, program
 
-from gpufleet import own_install
+from gpufleet.commands import _bundle_installer
 
 COMMITS = {"0.4.0": "9b3da98"}
 # Ansible's last two arguments to ssh are the host and the command. This notes the one, and runs the other here.
@@ -38,7 +38,7 @@ def mirror(folder):
     """Fill a folder with all that the lab and its bundle need."""
     simple = web(folder) / "simple"
     publish(simple, "six", "1.16.0")
-    for name, _, version in (item.partition("==") for item in own_install.lock_request()["requirements"]):
+    for name, _, version in (item.partition("==") for item in _bundle_installer.lock_request()["requirements"]):
         publish(simple, name.lower().replace("-", "_"), version)
         (simple / name.lower().replace("-", "_")).rename(simple / name.lower())
     return folder

@@ -10,14 +10,17 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_converge import Spec
-from ansible_collections.gpufleet.stack.plugins.module_utils.formats import digest
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue, holding, support_matrix, wheel_cache
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Host, declare
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import solve
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.formats import digest
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs.convergence import Spec
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import wheel_cache
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks import locked_plan
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import support_matrix
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 
-CATALOGUE = catalogue.load()
+CATALOGUE = loader.load()
 SOURCES = ["pypi", "pytorch"]
 MORE_HOSTS = {
     "8xA100": {"gpus": ["A100"] * 8, "memory_mib": 81920, "driver": "570.86.15", "os": "rocky9"},
@@ -45,11 +48,11 @@ def answer(entry, row):
     host, (request,) = described(row), parse_stacks([entry], CATALOGUE)
     plan = solve(host, [request], SOURCES, CATALOGUE)
     found = {key: value for key, value in plan.items() if key != "stacks"}
-    found["marks"] = holding.marks(request, host, SOURCES, CATALOGUE)
+    found["marks"] = locked_plan.request_digests(request, host, SOURCES, CATALOGUE)
     if stack := plan["stacks"].get(request.label):
         found["stack"] = stack
         found["digests"] = {
-            "shape": holding.shape(stack),
+            "shape": locked_plan.plan_digest(stack),
             "lock": digest(stack["install"]["lock_request"]),
             "generation": Spec(request.label, stack, {}, None, {}).fingerprint,
         }
@@ -81,7 +84,7 @@ def recorded(version):
 def record(version):
     hosts = {
         row["name"]: {"gpus": [row["gpu"]], **{key: row[key] for key in ("driver", "os", "machine") if key in row}}
-        for row in catalogue.table("matrix")["hosts"]
+        for row in loader.read_table("matrix")["hosts"]
     } | MORE_HOSTS
     entries = [*support_matrix.rows(CATALOGUE), *MORE_REQUESTS]
     answers = {label(entry): {name: answer(entry, row) for name, row in hosts.items()} for entry in entries}

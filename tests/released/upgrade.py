@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 import surface
-from ansible_collections.gpufleet.stack.plugins.module_utils import cache_usage
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import cache_usage
 from released import lab
 from stand_ins import publish
 from support import ROOT, serve

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from .. import catalogue, saved_probe
-from ..errors import InputError
-from ..host import Card, Host
-from ..plan_text import printable
-from ..request import Request
-from .advice import Finding, Setting, Values, finding, remedies
+from ...module_utils.common.schema import Values
+from ..catalogue import loader
+from ..common.errors import InputError
+from ..common.schema import Finding
+from ..common.text import printable
+from ..inputs import saved_facts
+from ..inputs.host import Card, Host
+from ..inputs.request import Request
+from .remedies import Context, Holes, finding, remedies
 from .scanner import Sighting, scan
 from .signatures import LEVELS, letters
 
@@ -25,16 +27,16 @@ class Fault:
 
     kind: str
     evidence: Sequence[str]
-    values: Values
+    values: Holes
     level: str = "error"
 
 
-def in_log(pieces: Iterable[bytes], setting: Setting | None = None, known: Values | None = None) -> list[Finding]:
-    setting, sightings = setting or Setting(), scan(pieces)
-    return conclude(faults_in(sightings, known), replace(setting, host=_with_probes(setting.host, sightings)))
+def in_log(pieces: Iterable[bytes], context: Context | None = None, known: Holes | None = None) -> list[Finding]:
+    context, sightings = context or Context(), scan(pieces)
+    return conclude(faults_in(sightings, known), replace(context, host=_with_probes(context.host, sightings)))
 
 
-def explain_failure(outcome: Mapping[str, Any]) -> list[Finding]:
+def explain_failure(outcome: Values) -> list[Finding]:
     """The findings for a host's outcome of `apply` or `verify`. Each has `log` if the outcome names the full log."""
     if not outcome.get("error") or outcome.get("status") in ("refused", "invalid", "unreachable"):
         return []
@@ -46,21 +48,22 @@ def explain_failure(outcome: Mapping[str, Any]) -> list[Finding]:
     machine = outcome.get("machine") or "x86_64"
     host = Host(outcome["name"], gpus, outcome.get("driver"), outcome.get("os"), outcome.get("glibc"), machine)
     names = [report["name"] for report, _ in failed] or list(outcome.get("stacks") or ())
-    request = Request(names[0]) if len(set(names)) == 1 and names[0] in catalogue.load().stacks else None
+    request = Request(names[0]) if len(set(names)) == 1 and names[0] in loader.load().stacks else None
     named = re.findall(r"the full log is ([^\s;]+)", text)
     logs = [*(part["log"] for pair in failed for part in pair if part.get("log")), *named]
-    found = in_log([text.encode(errors="replace")], Setting(host, request), {"in_gpufleet_run": ""})
+    found = in_log([text.encode(errors="replace")], Context(host, request), {"in_gpufleet_run": ""})
     return [{**each, "log": logs[0]} if logs else each for each in found]
 
 
-def lines(findings: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def lines(findings: Sequence[Finding]) -> Iterator[str]:
     """Safe to print: no text from a log or a host can drive the terminal."""
     for position, found in enumerate(findings):
         where = "".join(f"{found[key]}: " for key in ("host", "environment") if found.get(key))
         after = f" (follows from {found['follows_from']})" if "follows_from" in found else ""
         block = [f"{where}{found['kind']}{after}", *(f"  | {line}" for line in found["evidence"])]
         block += [f"  {key.capitalize()}: {found[key]}" for key in ("cause", "fix", "log") if key in found]
-        yield from [""] * bool(position)
+        if position:
+            yield ""
         yield from (printable(line.replace("\n", " ")) for line in block)
 
 
@@ -82,7 +85,7 @@ def faults_in(sightings: Sequence[Sighting], known: Mapping[str, str] | None = N
     return faults
 
 
-def conclude(faults: Sequence[Fault], setting: Setting) -> list[Finding]:
+def conclude(faults: Sequence[Fault], context: Context) -> list[Finding]:
     """Errors, then warnings, each behind its cause. Where there is no error, the most telling symptom shows too."""
     ranked = sorted((fault for fault in faults if fault.level != "symptom"), key=lambda fault: fault.level != "error")
     if not any(fault.level == "error" for fault in ranked):
@@ -95,15 +98,15 @@ def conclude(faults: Sequence[Fault], setting: Setting) -> list[Finding]:
         for cause in causes:
             add(cause)
         if id(fault) not in findings:
-            follows = {"follows_from": causes[0].kind} if causes else {}
-            findings[id(fault)] = finding(fault.kind, fault.evidence, fault.values, setting) | follows
+            follows: Finding = {"follows_from": causes[0].kind} if causes else {}
+            findings[id(fault)] = finding(fault.kind, fault.evidence, fault.values, context) | follows
 
     for fault in ranked:
         add(fault)
     return list(findings.values())
 
 
-def _merged(sightings: Sequence[Sighting]) -> Values:
+def _merged(sightings: Sequence[Sighting]) -> Holes:
     return {key: value for each in reversed(sightings) for key, value in each.values.items()}
 
 
@@ -112,7 +115,7 @@ def _with_probes(host: Host, sightings: Sequence[Sighting]) -> Host:
     for each in sightings:
         if each.signature.flag == "probe":
             try:
-                probed = saved_probe.read(host.name, each.text.encode(), catalogue.load())
+                probed = saved_facts.read(host.name, each.text.encode(), loader.load())
             except InputError:
                 continue
             known = {key: getattr(host, key) or getattr(probed, key) for key in ("driver", "os", "glibc")}

@@ -18,7 +18,7 @@ from operator import itemgetter
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from . import signatures
-from .passage import Passage
+from .excerpt import Passage
 from .signatures import Phrase, Signature, letters
 
 BLOCK = 2048  # a hit is read with the block before and the block after its own

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from .. import catalogue
-from ..versions import number
-from .passage import Passage, flatten
+from ...module_utils.common.schema import Values
+from ..catalogue import loader
+from ..common.versions import version_key
+from .excerpt import Passage, flatten
 
 LEVELS = ("error", "warning", "symptom")
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
@@ -40,7 +41,7 @@ class Phrase:
     @cached_property
     def runs(self) -> list[bytes]:
         """The letters that every match holds."""
-        fields = catalogue.table("signatures")["fields"]
+        fields = loader.table("signatures", Values)["fields"]
         parts = _HOLE.split(self.text)
         stems = (_STEM.match(fields.get(hole[1:-1], "")) for hole in [*parts[1::2], ""])
         return [
@@ -53,7 +54,7 @@ class Phrase:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        fields, parts = catalogue.table("signatures")["fields"], []
+        fields, parts = loader.table("signatures", Values)["fields"], []
         for index, part in enumerate(_HOLE.split(self.text.removeprefix("^").removesuffix("$"))):
             if index % 2 == 0:
                 parts.append(re.escape(flatten(part)))
@@ -98,7 +99,7 @@ class Signature:
     def accepts(self, match: re.Match[str], passage: Passage) -> bool:
         if self.when:
             left, comparison, right = (match.groupdict().get(word, word) for word in self.when.split())
-            if not _COMPARISONS[comparison](number(left), number(right)):
+            if not _COMPARISONS[comparison](version_key(left), version_key(right)):
                 return False
         others = (other for phrase in self._exceptions for other in phrase.matches(passage))
         return not any(other.start() < match.end() and match.start() < other.end() for other in others)
@@ -109,7 +110,7 @@ class Signature:
 
 @cache
 def load() -> list[Signature]:
-    table = catalogue.table("signatures")
+    table = loader.table("signatures", Values)
     return [Signature(**row) for row in (*table["signatures"], *table["clues"])]
 
 

@@ -5,23 +5,26 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import bundle, plan_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.delivery import bundle
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import plan_text
 
-from .. import arguments, fleet, output
+from ..output import results
+from ..runner import playbook
+from . import _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_json(parser)
+    _options.add_json(parser)
     parser.add_argument("--bundle", metavar="FILE", help="install from this file of `gpufleet bundle`, with no network")
     parser.add_argument("--sha256", metavar="HASH", help="the SHA-256 that the bundle must have")
-    arguments.add_request(parser)
-    arguments.add_hosts(parser)
+    _options.add_request(parser)
+    _options.add_hosts(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    hosts = fleet.run(options, "site.yml", {**arguments.request_variables(options), **_bundle(options)})
-    return output.finish(hosts, options, plan_text.plans(hosts) if options.check else None)
+    hosts = playbook.run(options, "site.yml", {**_options.request_variables(options), **_bundle(options)})
+    return results.finish(hosts, options, plan_text.plans(hosts) if options.check else None)
 
 
 def _bundle(options: argparse.Namespace) -> dict[str, str]:

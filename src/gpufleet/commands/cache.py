@@ -6,13 +6,15 @@ import argparse
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.cache_usage import survey
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.controller_folders import default_cache
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import Values
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch.cache_usage import survey
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import default_cache
 
-from .. import arguments, output
+from ..output import results
+from ..output.schema import HostOutcome
+from . import _options
 
 _DAYS = 30
 
@@ -24,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dir", type=Path, help="the controller's cache (default: $XDG_CACHE_HOME/gpufleet, or ~/.cache/gpufleet)"
     )
-    arguments.add_json(parser)
-    arguments.add_hosts(parser)
+    _options.add_json(parser)
+    _options.add_hosts(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -33,10 +35,10 @@ def run(options: argparse.Namespace) -> int:
     if options.inventory or options.limit is not None:
         if options.dir:
             raise InputError("--dir is the controller's cache, and -i and -l are for the hosts'; use one kind")
-        from .. import fleet  # ansible-runner is slow to import
+        from ..runner import playbook  # ansible-runner is slow to import
 
         given = {name: value for name, value in limits.items() if value is not None}
-        hosts = fleet.run(options, "cache.yml", {"__gpufleet_cache": given})
+        hosts = playbook.run(options, "cache.yml", {"__gpufleet_cache": given})
     elif options.extra_vars:
         raise InputError("-e is for the hosts' caches; add -i or -l, or name the controller's cache with --dir")
     else:
@@ -48,10 +50,10 @@ def run(options: argparse.Namespace) -> int:
         except OSError as error:
             raise InputError(f"cannot go through {folder}: {error}; check --dir") from None
     lines = [line for host in hosts for line in _lines(host, options.check)]
-    return output.finish(hosts, options, "\n".join(lines), table=False)
+    return results.finish(hosts, options, "\n".join(lines), table=False)
 
 
-def _limits(options: argparse.Namespace) -> dict[str, Any]:
+def _limits(options: argparse.Namespace) -> Values:
     days, size = options.days, options.max_size
     if options.action == "show" and (days is not None or size is not None):
         raise InputError(
@@ -67,17 +69,17 @@ def _limits(options: argparse.Namespace) -> dict[str, Any]:
     return {"days": _DAYS if by_default else days, "most_bytes": None if size is None else int(most)}
 
 
-def _lines(host: dict[str, Any], check_mode: bool) -> Iterator[str]:
+def _lines(host: HostOutcome, check_mode: bool) -> Iterator[str]:
     if "cache" not in host:
         yield f"{host['name']}: {host['error']}"
         return
     kinds = host["cache"]["kinds"]
-    yield f"{host['name']}: {output.size(sum(row['bytes'] for row in kinds.values()))} in {host['cache']['path']}"
+    yield f"{host['name']}: {results.size(sum(row['bytes'] for row in kinds.values()))} in {host['cache']['path']}"
     verb = "would prune" if check_mode else "pruned"
     for kind, row in kinds.items():
-        line = f"  {kind:<10}{row['entries']:>5}, {output.size(row['bytes'])}"
+        line = f"  {kind:<10}{row['entries']:>5}, {results.size(row['bytes'])}"
         if row["pruned_entries"]:
-            yield f"{line}; {verb} {row['pruned_entries']}, {output.size(row['pruned_bytes'])}"
+            yield f"{line}; {verb} {row['pruned_entries']}, {results.size(row['pruned_bytes'])}"
         elif row["entries"]:
             yield line
     yield from (f"  {verb} {path}" for path in host["cache"]["pruned"])

@@ -10,19 +10,23 @@ import stat
 import sys
 from contextlib import nullcontext
 from io import BufferedReader
-from typing import Any, cast
+from typing import cast
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_bytes
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.advice import Finding, Setting
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.host import Host, declare
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_text import printable
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_sources, parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader, records
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import paths
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.schema import Finding
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import printable
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_reader
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.remedies import Context
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_sources, parse_stacks
 
-from .. import arguments, described, output
+from ..output import results
+from ..output.schema import HostOutcome
+from . import _offline_plan, _options
 
-_THIS_MACHINE = catalogue.COLLECTION / "inventories/local/hosts.yml"
+_THIS_MACHINE = paths.COLLECTION / "inventories/local/hosts.yml"
 _FOR_MACHINES = ("local", "python", "inventory", "limit", "extra_vars", "rest")
 _FOR_LOGS = ("gpu", "facts", "driver", "os", "machine", "source", "stack", "pin")
 _PATIENCE = 2  # seconds
@@ -30,13 +34,13 @@ _PATIENCE = 2  # seconds
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", nargs="?", metavar="LOG", help="a training, build or kernel log; - for standard input")
-    arguments.add_json(parser)
+    _options.add_json(parser)
     parser.add_argument("--local", action="store_true", help="examine this machine, whatever standard input is")
     parser.add_argument("--python", metavar="PATH", help="examine this interpreter or environment on the host")
     parser.add_argument("--stack", action="append", metavar="NAME[==VERSION]", help="the stack that a fix is for")
     parser.add_argument("--pin", action="append", metavar="KEY=VALUE", help="a pin that a fix must keep")
-    arguments.add_hosts(parser)
-    arguments.add_description(parser)
+    _options.add_hosts(parser)
+    _options.add_description(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -53,10 +57,10 @@ def run(options: argparse.Namespace) -> int:
         return _examine(options)
     found = _read("-" if options.log is None else options.log, _setting(options))
     if options.json:
-        output.print_json(findings=found)
+        results.print_json(findings=found)
     else:
         print("\n".join(findings.lines(found)) or "No known fault shows in this log.")
-    return output.FAILED if found else output.DONE
+    return results.FAILED if found else results.DONE
 
 
 def _log_is_piped() -> bool:
@@ -72,27 +76,27 @@ def _log_is_piped() -> bool:
     return bool(cast(BufferedReader, sys.stdin.buffer).peek(1))
 
 
-def _setting(options: argparse.Namespace) -> Setting:
-    facts, host = catalogue.load(), Host("described")
+def _setting(options: argparse.Namespace) -> Context:
+    facts, host = loader.load(), Host("described")
     if options.facts:
         if len(options.facts) > 1 or options.facts == ["-"]:
             raise InputError("a log has one host; give --facts one file, after the log's name")
-        host = described.read(options.facts[0], facts)
+        host = _offline_plan.read(options.facts[0], facts)
     host = declare(host, facts, options.gpu, options.driver, options.os, options.machine)
-    requests = parse_stacks(",".join(options.stack or ["pytorch"]), facts, arguments.pins(options))
+    requests = parse_stacks(",".join(options.stack or ["pytorch"]), facts, _options.pins(options))
     if len(requests) > 1:
         raise InputError("a log comes from one stack; give --stack one name")
-    sources = parse_sources(",".join(options.source or catalogue.SOURCES))
-    return Setting(host, requests[0] if options.stack or options.pin else None, sources)
+    sources = parse_sources(",".join(options.source or records.SOURCES))
+    return Context(host, requests[0] if options.stack or options.pin else None, sources)
 
 
-def _read(name: str, setting: Setting) -> list[Finding]:
+def _read(name: str, setting: Context) -> list[Finding]:
     label = "standard input" if name == "-" else printable(name).replace("\n", " ")
     if name == "-" and sys.stdin is None:
         raise InputError("standard input is closed; name the log's file")
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as stream:
-            return findings.in_log(log_bytes.pieces(stream), setting)
+            return findings.in_log(log_reader.pieces(stream), setting)
     except OSError as error:
         raise InputError(
             f"cannot read {label}: {error.strerror or error}; name one log file, or - for a pipe"
@@ -102,7 +106,7 @@ def _read(name: str, setting: Setting) -> list[Finding]:
 
 
 def _examine(options: argparse.Namespace) -> int:
-    from .. import fleet  # ansible-runner is slow to import, and a log does without it
+    from ..runner import playbook  # ansible-runner is slow to import, and a log does without it
 
     python = options.python
     if python is not None and not python.strip():
@@ -114,16 +118,16 @@ def _examine(options: argparse.Namespace) -> int:
         options.inventory = [str(_THIS_MACHINE)]
         if python:  # Ansible works in another folder, with another PATH
             python = os.path.abspath(shutil.which(python) or os.path.expanduser(python))
-    hosts = fleet.run(options, "doctor.yml", {"gpufleet_doctor_python": python})
-    found = [{"host": host["name"], **each} for host in hosts for each in host.get("findings", ())]
+    hosts = playbook.run(options, "doctor.yml", {"gpufleet_doctor_python": python})
+    found: list[Finding] = [{"host": host["name"], **each} for host in hosts for each in host.get("findings", ())]
     if options.json:
-        output.print_json(
+        results.print_json(
             findings=found, hosts=[{key: host[key] for key in ("name", "status", "error")} for host in hosts]
         )
     else:
         print("\n".join([*findings.lines(found), *(_verdict(host) for host in hosts if not host.get("findings"))]))
-    return output.exit_code(hosts) or (output.FAILED if found else output.DONE)
+    return results.exit_code(hosts) or (results.FAILED if found else results.DONE)
 
 
-def _verdict(host: dict[str, Any]) -> str:
+def _verdict(host: HostOutcome) -> str:
     return printable(f"{host['name']}: " + (f"not examined: {host['error']}" if host["error"] else "nothing found"))

@@ -5,17 +5,21 @@ from __future__ import annotations
 import argparse
 import sys
 from pathlib import Path
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import network, plan_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.controller_folders import default_locks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.exporting import FORMATS, export
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import text as common_text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import default_locks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs.exporting import FORMATS, export
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import plan_text
 
-from .. import arguments, described, fleet, output
-from ..target import Target
+from ..output import results
+from ..output.file import OutputFile
+from ..output.schema import Export, HostOutcome
+from ..runner import playbook
+from . import _offline_plan, _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,29 +29,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--env", metavar="NAME", help="the environment, where the plan has several")
     parser.add_argument("--base", metavar="IMAGE", help="the Dockerfile's base image (default: debian:12)")
-    arguments.add_request(parser)
-    arguments.add_hosts(parser)
-    arguments.add_description(parser)
-    arguments.add_mirrors(parser)
+    _options.add_request(parser)
+    _options.add_hosts(parser)
+    _options.add_description(parser)
+    _options.add_mirrors(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     if options.check:
         raise InputError("export changes no host, and needs a lock; leave out --check")
-    target = Target(str(options.output or "-"), "-o")
+    target = OutputFile(str(options.output or "-"), "-o")
     target.check()
     kind = options.format or _format_of(options.output)
-    hosts = _described(kind, options) if described.is_asked_for(options) else _real(kind, options)
+    hosts = _described(kind, options) if _offline_plan.is_asked_for(options) else _real(kind, options)
     for host in hosts:
         for line in plan_text.refusal(host) if host.get("conflicts") else filter(None, [host.get("error")]):
-            print(plan_text.printable(f"{host['name']}: {line}"), file=sys.stderr)
-    if code := output.exit_code(hosts):
+            print(common_text.printable(f"{host['name']}: {line}"), file=sys.stderr)
+    if code := results.exit_code(hosts):
         return code
     made = _the_one(hosts, options.env)
     for part in made["left_out"]:
         print(f"gpufleet: not included: {part}", file=sys.stderr)
     target.save(made["text"])
-    return output.DONE
+    return results.DONE
 
 
 def _format_of(path: Path | None) -> str:
@@ -55,10 +59,10 @@ def _format_of(path: Path | None) -> str:
     return "dockerfile" if "dockerfile" in name else "conda" if name.endswith((".yml", ".yaml")) else "requirements"
 
 
-def _described(kind: str, options: argparse.Namespace) -> list[dict[str, Any]]:
+def _described(kind: str, options: argparse.Namespace) -> list[HostOutcome]:
     hosts, locker = (
-        described.plans(options),
-        Locker(LockStore(default_locks()), network.parse(arguments.mirrors(options))),
+        _offline_plan.plans(options),
+        Locker(LockStore(default_locks()), mirrors.parse(_options.mirrors(options))),
     )
     for host in hosts:
         chosen = {name: stack for name, stack in host["stacks"].items() if options.env in (None, name)}
@@ -67,17 +71,17 @@ def _described(kind: str, options: argparse.Namespace) -> list[dict[str, Any]]:
     return hosts
 
 
-def _real(kind: str, options: argparse.Namespace) -> list[dict[str, Any]]:
+def _real(kind: str, options: argparse.Namespace) -> list[HostOutcome]:
     variables = {
-        **arguments.request_variables(options),
-        **{f"gpufleet_{name}": url for name, url in arguments.mirrors(options).items()},
+        **_options.request_variables(options),
+        **{f"gpufleet_{name}": url for name, url in _options.mirrors(options).items()},
         "__gpufleet_export": {"format": kind, "env": options.env or "", "base": options.base or ""},
     }
-    return fleet.run(options, "export.yml", variables)
+    return playbook.run(options, "export.yml", variables)
 
 
-def _the_one(hosts: list[dict[str, Any]], env: str | None) -> dict[str, Any]:
-    made: list[dict[str, Any]] = [item for host in hosts for item in host.get("exports", ())]
+def _the_one(hosts: list[HostOutcome], env: str | None) -> Export:
+    made: list[Export] = [item for host in hosts for item in host.get("exports", ())]
     planned = ", ".join(dict.fromkeys(name for host in hosts for name in host["stacks"]))
     if len({item["name"] for item in made}) != 1:
         problem = f"there is no environment {env!r}" if env else "a file holds one environment"

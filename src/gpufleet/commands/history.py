@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from .. import generations
+from . import _generations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    generations.add_arguments(parser)
+    _generations.add_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    return generations.run(options)
+    return _generations.run(options)

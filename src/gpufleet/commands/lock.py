@@ -6,47 +6,50 @@ import argparse
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import drafts, plan_text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import text as common_text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks import upgrade
 
-from .. import arguments, fleet, output
+from ..output import results
+from ..output.schema import HostOutcome
+from ..runner import playbook
+from . import _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--upgrade", action="store_true", help="take what this release and the sources offer today")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask, even on a terminal")
-    arguments.add_json(parser)
-    arguments.add_request(parser)
-    arguments.add_hosts(parser)
+    _options.add_json(parser)
+    _options.add_request(parser)
+    _options.add_hosts(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as scratch:
         variables = {"__gpufleet_draft": scratch, "__gpufleet_upgrade": options.upgrade}
         for_real = argparse.Namespace(**{**vars(options), "check": False})  # the draft is made in any case
-        hosts = fleet.run(for_real, "lock.yml", {**arguments.request_variables(options), **variables}, by_play=True)
+        hosts = playbook.run(for_real, "lock.yml", {**_options.request_variables(options), **variables}, by_play=True)
         made = [draft for host in hosts if (draft := _describe(host, Path(scratch)))]
         differs = any(host.get("changes") for host in hosts)
         if not options.json:
-            text = plan_text.by_text(((host["name"], _text(host)) for host in hosts), "\n")
-            print(plan_text.printable(text), flush=True)
-        stopped = options.check or output.exit_code(hosts) == output.INTERRUPTED
+            text = common_text.by_text(((host["name"], _text(host)) for host in hosts), "\n")
+            print(common_text.printable(text), flush=True)
+        stopped = options.check or results.exit_code(hosts) == results.INTERRUPTED
         written = not stopped and (not (differs and options.upgrade) or _agrees(options))
         if written:
-            drafts.accept(made)
+            upgrade.accept(made)
     for host in hosts:
         host["changed"] = bool(host.get("changes")) and (written or options.check)
     if options.json:
-        return output.finish(hosts, options)
+        return results.finish(hosts, options)
     if differs:
         print("The locks are written. `gpufleet apply` installs them." if written else "Nothing was written.")
-    return output.exit_code(hosts)
+    return results.exit_code(hosts)
 
 
-def _describe(host: dict[str, Any], scratch: Path) -> drafts.Draft | None:
+def _describe(host: HostOutcome, scratch: Path) -> upgrade.Draft | None:
     """Give the host its `changes`, and its plan the paths that the locks will have."""
-    draft = drafts.Draft.of(scratch, host["name"])
+    draft = upgrade.Draft.of(scratch, host["name"])
     if not draft or host["status"] != "ok":
         return None
     for stack in host["stacks"].values():
@@ -55,7 +58,7 @@ def _describe(host: dict[str, Any], scratch: Path) -> drafts.Draft | None:
     return draft
 
 
-def _text(host: dict[str, Any]) -> str:
+def _text(host: HostOutcome) -> str:
     changes = (
         f"\n  {row['of']}: {row['name']} {row['old'] or 'none'} -> {row['new'] or 'none'}"
         for row in host.get("changes", ())

@@ -5,43 +5,46 @@ from __future__ import annotations
 import argparse
 import sys
 import tempfile
-from collections.abc import Mapping
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import catalogue, network, own_stacks, support_matrix
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locking import Locker
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.request import parse_sources
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import StackPlan
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import micromamba
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import records
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors, user_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_sources
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import support_matrix
 
-from .. import arguments, output
+from ..output import results
+from . import _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_json(parser)
+    _options.add_json(parser)
     parser.add_argument("--no-resolve", action="store_true", help="only plan, which needs no network")
     parser.add_argument("--source", action="append", help="where torch may come from: pypi, pytorch (default: both)")
     parser.add_argument("--stack-file", action="append", default=[], metavar="FILE", help="a stack of your own")
-    arguments.add_mirrors(parser)
+    _options.add_mirrors(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    facts, sources = own_stacks.load(options.stack_file), parse_sources(",".join(options.source or catalogue.SOURCES))
+    facts, sources = user_stacks.load(options.stack_file), parse_sources(",".join(options.source or records.SOURCES))
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as folder:
-        locker = Locker(LockStore(folder), network.parse(arguments.mirrors(options)))
+        locker = Locker(LockStore(folder), mirrors.parse(_options.mirrors(options)))
 
-        def resolve(stack: Mapping[str, Any]) -> int:
+        def resolve(stack: StackPlan) -> int:
             lock, made = locker.stack(stack)
             assert lock is not None
             if made:
                 print(f"resolved {locker.path(stack).stem}", file=sys.stderr)
-            return len(lock["wheels"]) + len(lock["conda"]["packages"])
+            return len(lock["wheels"]) + len(micromamba.packages_of(lock))
 
         cells = list(support_matrix.cells(facts, sources, None if options.no_resolve else resolve))
     failed = [cell for cell in cells if cell["status"] == "failed"]
     if options.json:
-        output.print_json(cells=cells)
+        results.print_json(cells=cells)
     else:
         print(support_matrix.markdown(cells), end="")
         for cell in failed:
             print(f"{cell['stack']} on {cell['host']}: {cell['error']}", file=sys.stderr)
-    return output.FAILED if failed else output.DONE
+    return results.FAILED if failed else results.DONE

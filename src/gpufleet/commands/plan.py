@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import common_pins, plan_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.lock_store import LockStore
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_secrets import without_secrets
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import common_pins, plan_text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.plan_secrets import without_secrets
 
-from .. import answers, arguments, described, output
+from ..output import fleet_summary, results
+from . import _offline_plan, _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_json(parser)
-    arguments.add_request(parser)
-    arguments.add_hosts(parser)
-    arguments.add_description(parser)
+    _options.add_json(parser)
+    _options.add_request(parser)
+    _options.add_hosts(parser)
+    _options.add_description(parser)
     group = parser.add_argument_group("a fleet of saved facts").add_mutually_exclusive_group()
     group.add_argument("--common", action="store_true", help="the newest pins that work on all of them")
     group.add_argument("--locks", metavar="FOLDER", help="start from the pins that gpufleet_lock_dir holds for each")
@@ -30,29 +31,29 @@ def run(options: argparse.Namespace) -> int:
             "--common and --locks are for saved facts; save them with "
             "`ansible GROUP -m gpufleet.stack.gpu_facts --tree facts`, and add --facts facts"
         )
-    if not described.is_asked_for(options):
-        hosts = described.plans(options)
-        return output.finish(hosts, options, plan_text.plans(hosts))
-    fleet = described.Described(options)
+    if not _offline_plan.is_asked_for(options):
+        hosts = _offline_plan.plans(options)
+        return results.finish(hosts, options, plan_text.plans(hosts))
+    fleet = _offline_plan.Described(options)
     asked = list(fleet.requests)
     common = _narrow_to_common(fleet) if options.common else {}
     hosts = fleet.plans(None if options.locks is None else _locks(options.locks))
-    for plan in described.folded(hosts) if common else ():
+    for plan in _offline_plan.folded(hosts) if common else ():
         common_pins.credit(plan, asked)
-    able = answers.who_can_run(hosts, [request.label for request in fleet.requests])
+    able = fleet_summary.who_can_run(hosts, [request.label for request in fleet.requests])
     if options.json:
-        output.print_plans(list(map(without_secrets, hosts)), can_run=able, **({"common": common} if common else {}))
+        results.print_plans(list(map(without_secrets, hosts)), can_run=able, **({"common": common} if common else {}))
     else:
-        kinds = described.folded(hosts)
-        output.finish(kinds, options, plan_text.plans(kinds), table=len(hosts) > 1)
-        counts = answers.can_run_lines(hosts, able) if len(hosts) > 1 else ()
-        for line in (*counts, *answers.what_if_lines(hosts), *answers.common_lines(common)):
-            print(plan_text.printable(line))
-    return output.REFUSED if any(found["reason"] for found in common.values()) else output.exit_code(hosts)
+        kinds = _offline_plan.folded(hosts)
+        results.finish(kinds, options, plan_text.plans(kinds), table=len(hosts) > 1)
+        counts = fleet_summary.can_run_lines(hosts, able) if len(hosts) > 1 else ()
+        for line in (*counts, *fleet_summary.what_if_lines(hosts), *fleet_summary.common_lines(common)):
+            print(text.printable(line))
+    return results.REFUSED if any(found["reason"] for found in common.values()) else results.exit_code(hosts)
 
 
-def _narrow_to_common(fleet: described.Described) -> dict[str, dict[str, Any]]:
-    common = {}
+def _narrow_to_common(fleet: _offline_plan.Described) -> dict[str, dict[str, object]]:
+    common: dict[str, dict[str, object]] = {}
     for position, request in enumerate(fleet.requests):
         pinned, reason = common_pins.find(fleet.hosts, request, fleet.sources, fleet.catalogue)
         fleet.requests[position] = pinned or request

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from .. import generations
+from . import _generations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    generations.add_arguments(parser, "+")
-    generations.add_yes(parser)
+    _generations.add_arguments(parser, "+")
+    _generations.add_yes(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    return generations.run(options, with_additions=options.yes)
+    return _generations.run(options, with_additions=options.yes)

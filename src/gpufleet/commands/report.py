@@ -6,14 +6,15 @@ import argparse
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.plan_text import printable
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import printable
 
-from .. import arguments, output
-from ..report import export, matrix, page, saved
-from ..target import Target
+from ..output import results
+from ..output.file import OutputFile
+from ..output.schema import HostOutcome
+from ..report import html, json_csv, model, saved_run
+from . import _options
 
 DEFAULT_PAGE = "gpufleet-report.html"
 _SUFFIXES = {"": "html", ".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"}
@@ -38,21 +39,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"- for standard output; default: {DEFAULT_PAGE} for HTML, standard output for JSON and CSV",
     )
-    arguments.add_request(parser)
-    arguments.add_hosts(parser)
+    _options.add_request(parser)
+    _options.add_hosts(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     kind = _format(options)
-    target = Target(options.output if options.output is not None else DEFAULT_PAGE if kind == "html" else "-", "-o")
+    target = OutputFile(options.output if options.output is not None else DEFAULT_PAGE if kind == "html" else "-", "-o")
     target.check(options.saved or [])
-    fleet = matrix.build(_hosts(options))
+    fleet = model.build(_hosts(options))
     time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     if kind == "html":
         source = Path(options.saved[0]).name if options.saved else ""
-        text = page.as_html(fleet, time, "standard input" if source == "-" else printable(source))
+        text = html.as_html(fleet, time, "standard input" if source == "-" else printable(source))
     else:
-        text = export.as_json(fleet, time) if kind == "json" else export.as_csv(fleet)
+        text = json_csv.as_json(fleet, time) if kind == "json" else json_csv.as_csv(fleet)
     target.save(f"\N{BYTE ORDER MARK}{text}" if options.bom else text)
     if target.name != "-":
         print(
@@ -61,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
         )
         if kind == "csv" and not options.bom and not text.isascii():
             print("It holds text that Excel shows rightly only if you add --bom.", file=sys.stderr)
-    return output.DONE
+    return results.DONE
 
 
 def _format(options: argparse.Namespace) -> str:
@@ -76,13 +77,13 @@ def _format(options: argparse.Namespace) -> str:
     return kind
 
 
-def _hosts(options: argparse.Namespace) -> list[dict[str, Any]]:
+def _hosts(options: argparse.Namespace) -> list[HostOutcome]:
     if not options.saved:
-        from .. import fleet  # ansible-runner is slow to import
+        from ..runner import playbook  # ansible-runner is slow to import
 
-        return fleet.run(options, "status.yml", arguments.request_variables(options))
+        return playbook.run(options, "status.yml", _options.request_variables(options))
     if len(options.saved) > 1:
         raise InputError("--from takes one file; save the whole fleet in one run")
     if any(getattr(options, name) not in (None, False, []) for name in (*_FOR_REAL_HOSTS, *_REQUEST)):
         raise InputError("--from reports a saved run as it is; leave out -i, -l, -e, --stack, --pin and the like")
-    return saved.read(options.saved[0])
+    return saved_run.read(options.saved[0])

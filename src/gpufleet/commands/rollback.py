@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from .. import generations
+from . import _generations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    generations.add_arguments(parser, default="the only one")
+    _generations.add_arguments(parser, default="the only one")
     parser.add_argument("--to", type=int, metavar="N", help="another generation, as `history` numbers them")
 
 
 def run(options: argparse.Namespace) -> int:
-    return generations.run(options, **({} if options.to is None else {"to": options.to}))
+    return _generations.run(options, **({} if options.to is None else {"to": options.to}))

@@ -6,19 +6,21 @@ import argparse
 import os
 from typing import NoReturn
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.entering import command_in
-from ansible_collections.gpufleet.stack.plugins.module_utils.env_store import DEFAULT_PREFIX, Store
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import HostError, clean_environment
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.errors import HostError
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.process import clean_environment
+from ansible_collections.gpufleet.stack.plugins.module_utils.envs.entering import command_in
+from ansible_collections.gpufleet.stack.plugins.module_utils.prefix.store import DEFAULT_PREFIX, Store
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
 
-from .. import arguments, output
+from ..output import results
+from . import _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env", metavar="ENV", help="the environment")
     parser.add_argument("--prefix", help=f"default: $GPUFLEET_PREFIX, or else {DEFAULT_PREFIX}")
-    arguments.add_json(parser)
-    arguments.add_hosts(parser, "With -i or -l the command runs on those hosts, and its output is shown when it ends.")
+    _options.add_json(parser)
+    _options.add_hosts(parser, "With -i or -l the command runs on those hosts, and its output is shown when it ends.")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -42,13 +44,13 @@ def _here(command: list[str], options: argparse.Namespace) -> NoReturn:
 
 
 def _on_hosts(command: list[str], options: argparse.Namespace) -> int:
-    from .. import fleet  # ansible-runner is slow to import
+    from ..runner import playbook  # ansible-runner is slow to import
 
     variables = {"__gpufleet_run": {"name": options.env, "argv": command}, "gpufleet_prefix": options.prefix}
-    hosts = fleet.run(options, "run.yml", variables)
+    hosts = playbook.run(options, "run.yml", variables)
     lines = (
         f"{host['name']}: {line}"
         for host in hosts
         for line in [*host.get("output", "").splitlines(), *filter(None, [host["error"]])]
     )
-    return output.finish(hosts, options, "\n".join(lines), table=False)
+    return results.finish(hosts, options, "\n".join(lines), table=False)

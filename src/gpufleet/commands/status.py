@@ -3,39 +3,40 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.verification import FAILED
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import FAILED
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
 
-from .. import arguments, display, fleet, metrics, output
-from ..target import Target
+from ..output import prometheus, results, tables
+from ..output.file import OutputFile
+from ..output.schema import HostOutcome
+from ..runner import playbook
+from . import _options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_json(parser)
+    _options.add_json(parser)
     parser.add_argument("--prometheus", metavar="FILE", help="write textfile metrics; - prints them and nothing else")
-    arguments.add_request(parser)
-    arguments.add_hosts(parser)
+    _options.add_request(parser)
+    _options.add_hosts(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    target = None if options.prometheus is None else Target(options.prometheus, "--prometheus")
+    target = None if options.prometheus is None else OutputFile(options.prometheus, "--prometheus")
     if options.prometheus == "-" and options.json:
         raise InputError("--json and `--prometheus -` both print; give --prometheus a file")
     if target:
         target.check()
-    hosts = fleet.run(options, "status.yml", arguments.request_variables(options))
+    hosts = playbook.run(options, "status.yml", _options.request_variables(options))
     if options.json:
-        output.print_json(hosts=hosts)
+        results.print_json(hosts=hosts)
     elif options.prometheus != "-":
-        display.status_table(hosts)
+        tables.status_table(hosts)
     if target:
-        target.save(metrics.as_text(hosts))
-    code = output.exit_code(hosts)
-    return output.FAILED if code in (output.DONE, output.REFUSED) and any(map(_is_amiss, hosts)) else code
+        target.save(prometheus.as_text(hosts))
+    code = results.exit_code(hosts)
+    return results.FAILED if code in (results.DONE, results.REFUSED) and any(map(_is_amiss, hosts)) else code
 
 
-def _is_amiss(host: Mapping[str, Any]) -> bool:
+def _is_amiss(host: HostOutcome) -> bool:
     return bool(host.get("drift")) or any(report["status"] == FAILED for report in host["verification"])

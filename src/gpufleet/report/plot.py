@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from .twins import SLOW_BELOW, Measurement, Twins, lowest
+from .outliers import SLOW_BELOW, Measurement, Twins, lowest
 
 _ROOM_FOR_A_LABEL = 0.15
 _FURTHEST = 1.5  # a card beyond this is drawn at the edge, so that it does not squeeze the slow ones

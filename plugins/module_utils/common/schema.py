@@ -1,0 +1,488 @@
+"""The data that is stored, digested or passed through Ansible. docs/reference.md says what the keys mean.
+
+These are plain dicts, since the names of locks and the fingerprints of environments are hashes of them: a key that is
+added to one must be left out unless it is set. In a class with `total=False`, each key may be missing.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Dict, List, Tuple, TypedDict, Union
+
+Values = Dict[str, Any]  # a module's options or its result, as Ansible passes them
+Exports = Tuple[Dict[str, str], List[str]]  # variables, and folders for PATH
+Job = Dict[str, Union[str, int, float, bool, List[str]]]
+
+
+# What a probe finds.
+
+
+class GpuFacts(TypedDict, total=False):
+    name: str
+    index: int | None
+    compute_capability: str | None
+    pci_id: str | None
+    bus_id: str | None
+    memory_mib: int | None
+    mig_enabled: bool | None
+    mig_devices: list[dict[str, int | None]]
+    links: dict[str, str]
+    kernel_driver: str | None
+    visible: bool
+
+
+class Accelerator(TypedDict, total=False):
+    vendor: str
+    name: str
+    bus_id: str
+
+
+class InstalledToolkit(TypedDict):
+    path: str
+    version: str
+
+
+class DriverRecord(TypedDict, total=False):
+    """The driver that gpufleet installed, and what it has come to need."""
+
+    format: int
+    source: str
+    branch: int
+    kernel_module: str
+    version: str | None
+    reboot_after: str | None
+    reboot_pending: bool
+    kernels_without_module: list[str]
+    failed_services: list[str]
+    newer_version: str
+
+
+class DriverFacts(TypedDict, total=False):
+    state: str
+    version: str | None
+    kernel_module: str | None
+    message: str | None
+    installed: DriverRecord | None
+
+
+class Interface(TypedDict):
+    name: str
+    kind: str
+    state: str
+    speed_mbps: int | None
+    addresses: list[str]
+    default_route: bool
+
+
+class RdmaPort(TypedDict):
+    name: str
+    port: int
+    active: bool
+    link_layer: str
+    rate_gbps: float | None
+    manages_nvswitch: bool
+
+
+class Compiler(TypedDict):
+    name: str
+    path: str
+    version: str
+    cxx: bool
+
+
+class Memory(TypedDict):
+    total_mib: int | None
+    available_mib: int | None
+    swap_mib: int | None
+
+
+class Disk(TypedDict, total=False):
+    path: str
+    free_mib: int
+    suffix: str
+
+
+class Facts(TypedDict, total=False):
+    """Each part of the probe fills in some keys. Saved and declared facts lack others."""
+
+    format: int
+    gpus: list[GpuFacts]
+    driver: DriverFacts
+    nvswitches: int
+    accelerators: list[Accelerator]
+    os: dict[str, str]
+    machine: str
+    glibc: str | None
+    kernel: str | None
+    kernels: list[str]
+    wsl: bool
+    secure_boot: bool | None
+    toolkits: list[InstalledToolkit]
+    compilers: list[Compiler]
+    network: list[Interface]
+    infiniband: list[RdmaPort]
+    libibverbs: bool
+    peermem: bool
+    imex_channels: int
+    acs: bool | None
+    iommu: str
+    memlock_mib: int | None
+    shm_mib: int | None
+    cpus: int
+    memory: Memory
+    disk: Disk
+
+
+# Locks.
+
+
+class GitSource(TypedDict):
+    package: str
+    url: str
+    commit: str
+
+
+class RedistRequest(TypedDict, total=False):
+    product: str
+    label: str
+    parts: list[str]
+    required: list[str]
+    variant: str
+    platform: str
+
+
+class LockRequest(TypedDict, total=False):
+    """The resolvers' whole input. A toolkit's has only the first four keys, and a stack's has no `redist`."""
+
+    machine: str
+    glibc: str
+    conda: list[str]
+    redist: RedistRequest | None
+    python: str
+    requirements: list[str]
+    build_requirements: list[str]
+    source_builds: list[str]
+    constraints: list[str]
+    torch_variant: str | None
+    as_of: str | None
+    git: GitSource | None
+
+
+class LockedFile(TypedDict, total=False):
+    name: str
+    version: str
+    index: str  # for a Python package, pypi or pytorch
+    file: str
+    sha256: str
+    size: int | None
+
+
+class CondaLock(TypedDict):
+    installer: LockedFile
+    packages: list[LockedFile]
+
+
+class Lock(TypedDict, total=False):
+    """A stack's lock has `wheels` and `git`, a toolkit's has `redist`, and an extension's has only `commit`."""
+
+    format: int
+    request: LockRequest
+    conda: CondaLock | None
+    wheels: list[LockedFile]
+    git: GitSource | None
+    redist: list[LockedFile]
+    commit: str
+
+
+# Plans.
+
+
+class InstallSpec(TypedDict):
+    lock_request: LockRequest
+    editable: bool
+    patch: str | None
+    patch_optional: bool
+    imports: list[str]
+    binaries: list[str]
+    check: str | None
+    launchers: dict[str, str]
+    absent_flags: dict[str, str]
+    kernels: list[str]
+    apex: list[str]
+    toolkit: str | None
+    docker: dict[str, str] | None
+
+
+class StackPlan(TypedDict, total=False):
+    stack: str
+    pins: dict[str, str]  # `cudnn` is null where its version is not on record
+    settings: dict[str, str]
+    environment: dict[str, str]
+    user_variables: list[str]  # those of `environment` that the user has set
+    extras: list[str]
+    arguments: list[str]
+    job: Job
+    reasons: dict[str, str]
+    capabilities: list[str]
+    warnings: list[str]
+    install: InstallSpec
+    lock: dict[str, str]  # its `path`, and the digests by which the plan is held
+
+
+class BuiltPlan(TypedDict, total=False):
+    """The part of a stack's plan that shapes an environment."""
+
+    pins: dict[str, str]
+    settings: dict[str, str]
+    environment: dict[str, str]
+    arguments: list[str]
+    capabilities: list[str]
+    editable: bool
+    binaries: list[str]
+    check: str | None
+    toolkit: str
+    docker: dict[str, str]
+
+
+class UserFile(TypedDict):
+    location: str
+    sha256: str | None
+
+
+class PackageSystem(TypedDict, total=False):
+    os: str
+    manager: str
+    components: list[str]
+    repository: dict[str, str] | None
+
+
+class ToolkitPlan(TypedDict, total=False):
+    name: str
+    version: str
+    source: str
+    reason: str
+    gcc: int
+    home: str | None
+    file: UserFile | list[UserFile] | None
+    packages: list[str]
+    system: PackageSystem | None
+    lock_request: LockRequest | None
+    warnings: list[str]
+
+
+class Access(TypedDict, total=False):
+    """How servers are reached."""
+
+    logins: dict[str, str]
+    proxy: str | None
+    no_proxy: str | None
+    ca: str | None
+    git: dict[str, str]
+
+
+class Change(TypedDict, total=False):
+    """A change to a request or a host that makes it work. A vendor's toolkit is named by its own key."""
+
+    version: str | None
+    pins: dict[str, str | None]
+    without: list[str]
+    packages: list[str]
+    source: str
+    driver: str
+    glibc: str
+
+
+class ConflictRow(TypedDict):
+    kind: str
+    message: str
+    way_out: str
+    stack: str | None
+    change: Change
+
+
+class DriverPlan(TypedDict, total=False):
+    """Only a plan to install has the keys from `source` on. `branch` and `kernel_module` are null in the others."""
+
+    action: str
+    reason: str
+    conflicts: list[ConflictRow]
+    warnings: list[str]
+    system: PackageSystem
+    branch: int
+    kernel_module: str
+    source: str
+    last_branch: int
+    packages: list[str]
+    first: list[str]
+    same_version: list[str]
+    support: list[str]
+    fabric_manager: list[str]
+    imex: list[str]
+    modules: list[str]
+    stream: str | None
+    pin_version: bool
+    formerly: str
+    runfile: UserFile | None
+    update_to: str
+    repair: bool
+    has_switches: bool
+
+
+class PackRequest(TypedDict, total=False):
+    """The system packages to download for a host: a driver, one kernel's headers, or those that are named."""
+
+    system: PackageSystem
+    driver: DriverPlan
+    kernel: str
+    matched: bool
+    packages: list[str]
+
+
+class DriverAdvice(TypedDict):
+    branch: int
+    version: str
+    kernel_module: str
+    reason: str
+
+
+class CardRow(TypedDict):
+    name: str
+    compute_capability: str | None
+    memory_mib: int | None
+
+
+class HostPlan(TypedDict, total=False):
+    name: str
+    status: str
+    hardware_class: str | None
+    gpus: list[CardRow]
+    driver: str | None
+    recommended_driver: DriverAdvice | None
+    driver_plan: DriverPlan | None
+    os: str | None
+    glibc: str | None
+    machine: str
+    stacks: dict[str, StackPlan]
+    conflicts: list[ConflictRow]
+    warnings: list[str]
+
+
+class ExtensionRecipe(TypedDict):
+    name: str
+    source: dict[str, str]
+    patch: str | None
+    modules: list[str]
+    variables: dict[str, str]
+    includes: list[str]
+    mib_per_job: int
+
+
+# What a host records and reports.
+
+
+class EnvState(TypedDict, total=False):
+    format: int
+    name: str
+    fingerprint: str
+    plan: BuiltPlan
+    packages: list[str]
+    host: str  # this and `gpus` only on a shared prefix
+    gpus: list[str]
+
+
+class ToolkitRecord(TypedDict, total=False):
+    format: int
+    source: str | None
+    version: str | None
+    fingerprint: str | None  # null until the install has finished
+    folder: str
+    host: str
+    exports: Exports
+
+
+class Throughput(TypedDict):
+    device: str
+    gpu: str
+    dtype: str
+    tflops: float
+
+
+class CheckResult(TypedDict, total=False):
+    name: str
+    ok: bool
+    detail: str
+    output: str
+    throughput: Throughput
+
+
+class VerifyReport(TypedDict, total=False):
+    name: str
+    path: str
+    status: str
+    reason: str | None
+    device: str | None
+    checks: list[CheckResult]
+    not_checked: list[str]
+    free_gpus: list[int] | None
+    reused: bool
+    time: str
+    throughput: list[Throughput]
+
+
+class HardwareSnapshot(TypedDict, total=False):
+    kernel: str | None
+    driver: str | None
+    gpus: list[dict[str, str | None]]  # each with `name`, `model` and `bus_id`
+
+
+class VerifyRecord(TypedDict, total=False):
+    format: int
+    key: str
+    generation: str
+    hardware: HardwareSnapshot | None
+    waiting: list[int]
+    report: VerifyReport
+
+
+class AllreduceReport(TypedDict, total=False):
+    scope: str
+    status: str
+    ok: bool
+    detail: str
+    backend: str
+    ranks: int
+    bus_gb_s: float | None
+    bad_pairs: list[list[str]]
+
+
+class Drift(TypedDict):
+    kind: str
+    environment: str | None
+    message: str
+
+
+class GenerationRow(TypedDict):
+    generation: int
+    path: str
+    built: str
+    live: bool
+    previous: bool
+    in_use: bool
+    pins: dict[str, str]
+    changes: list[str]
+
+
+class CacheReport(TypedDict):
+    path: str
+    kinds: dict[str, dict[str, int]]
+    pruned: list[str]
+    left_alone: list[str]
+
+
+class RunStamp(TypedDict):
+    """What the controller expects of a host that has nothing to do."""
+
+    inputs: str
+    locks: list[str]
+    names: list[str]
+    group: str | None
+    published: list[str]

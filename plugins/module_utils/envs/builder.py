@@ -1,0 +1,167 @@
+"""Fill one generation from a lock: conda packages, then wheels, then any git source."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Iterator, Mapping, Sequence
+
+from ..common import git_checkout, patching
+from ..common.errors import HostError
+from ..common.files import flush, write
+from ..common.isolation import isolated_environment
+from ..common.process import run
+from ..common.schema import GitSource, InstallSpec, Lock, LockedFile
+from ..common.secret_variables import redact, without_values
+from ..fetch import download
+from ..fetch.credentials import with_login
+from ..fetch.delivery import Delivery, checked_out
+from ..prefix import micromamba, toolkits, unpacked
+from ..prefix.activation import activated, write_activation
+from ..prefix.store import Store, site_packages
+from . import bytecode
+
+UV_INSTALL = ("uv", "pip", "install", "--no-deps", "--no-build-isolation")
+Rows = Sequence[LockedFile]
+
+
+def stages(lock: Lock) -> Iterator[tuple[str, str, Rows, list[str]]]:
+    """What each call of uv does, its index, its packages and its options.
+
+    Source packages are built after the locked build tools and before torch: a setup.py that finds torch adds
+    extensions, and fairseq's release lacks the files for those.
+    """
+    groups: dict[tuple[int, str], list[LockedFile]] = {}
+    for row in lock["wheels"]:
+        stage = 2 if row["name"] == "torch" else 0 if row["file"].endswith(".whl") else 1
+        groups.setdefault((stage, row["index"]), []).append(row)
+    for (stage, index), rows in sorted(groups.items()):
+        what = ("install the wheels", "build the source packages", "install torch")[stage]
+        yield what, index, rows, ["--require-hashes", "--no-binary=:all:" if stage == 1 else "--only-binary=:all:"]
+
+
+def requirements(rows: Rows) -> str:
+    return "".join(f"{row['name']}=={row['version']} --hash=sha256:{row['sha256']}\n" for row in rows)
+
+
+class Builder:
+    def __init__(self, store: Store, name: str, path: Path, lock: Lock, supply: Delivery) -> None:
+        self.store, self.name, self.path, self.lock, self.supply = store, name, path, lock, supply
+        self.python = lock["request"]["python"]
+        self._variables: Mapping[str, str] = {}
+        self.log = store.root / "logs" / f"{name}-install.log"
+        self.environment = {
+            "UV_SYSTEM_CERTS": "1",
+            "UV_HTTP_TIMEOUT": "300",
+            **isolated_environment(),
+            "GIT_TERMINAL_PROMPT": "0",
+            "NO_COLOR": "1",
+        }
+        self.environment.pop("CUDA_HOME", None)  # a setup.py that sees it compiles with a toolkit outside the lock
+
+    def build(self, variables: Mapping[str, str], patch: str | None, install: InstallSpec) -> None:
+        editable, git = install["editable"], self.lock["git"]
+        toolkit, paths = toolkits.exports(self.store, install.get("toolkit"))
+        self._variables = variables
+        write(self.log, "", 0o600)
+        started = time.time()
+        micromamba.install(micromamba.part_of(self.lock), self.supply.sources("conda"), self.path, self.store.cache)
+        self._note("install the conda packages", started)
+        write_activation(self.path, self.python, {**toolkit, **variables}, paths)
+        with unpacked.for_uv(self.store.cache) as cache, tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            self.environment.setdefault("UV_CACHE_DIR", str(cache))  # beside the environments, for hard links
+            checkout = self.checkout(git, editable, Path(scratch)) if git else None
+            if checkout and patch:  # before the wheels, so that a misfit shows before gigabytes are fetched
+                patching.apply(patch, checkout, install["patch_optional"])
+            self.install_wheels(Path(scratch))
+            if checkout:
+                self._uv(f"build {self.name} from git", [*["--editable"] * editable, checkout])
+            elif patch:
+                patching.apply(patch, site_packages(self.path, self.python))
+        started = time.time()
+        bytecode.borrow(self.store, self.path, self.python)
+        self._note("borrow other environments' bytecode", started)
+        for module in install["imports"]:
+            self._run(
+                f"import {module}", activated(self.path, "python", "-c", "import sys; __import__(sys.argv[1])", module)
+            )
+
+    def install_wheels(self, scratch: Path) -> None:
+        """torch is installed last and takes longest, so it is unpacked into uv's cache while the rest is installed."""
+        *others, (what, index, rows, options) = stages(self.lock)
+        elsewhere = f"generations/*/*/{site_packages(Path(), self.python)}/torch-{rows[0]['version']}.dist-info"
+        with ThreadPoolExecutor(1) as pool:
+            if not any(self.store.root.glob(elsewhere)):
+                pool.submit(self._stage, "unpack torch", index, rows, [*options, f"--target={scratch}/torch"], scratch)
+            for stage in others:
+                self._stage(*stage, scratch)
+        self._stage(what, index, rows, options, scratch)
+
+    def _stage(self, what: str, index: str, rows: Rows, options: Sequence[str], scratch: Path) -> None:
+        """Delivered files come from the cache. uv fetches any others, from the first mirror that serves them."""
+        listing = scratch / f"{what.replace(' ', '-')}.txt"
+        arguments: list[str | Path] = [*options, "--requirements", listing]
+        cached = {row["sha256"]: download.find(row["sha256"], self.store.cache / "downloads") for row in rows}
+        if here := [row for row in rows if cached[row["sha256"]]]:
+            folders = "".join(f"--find-links {path.parent}\n" for path in cached.values() if path)
+            write(listing, folders + requirements(here))
+            self._uv(what, ["--no-index", *arguments])
+        errors = []
+        for url in self.supply.sources(index) if len(here) < len(rows) else ():
+            write(listing, requirements([row for row in rows if row not in here]))
+            variant = f"/{self.lock['request']['torch_variant']}" * (index == "pytorch")
+            try:
+                return self._from_index(what, arguments, url and with_login(url.rstrip("/") + variant))
+            except HostError as error:
+                errors.append(error)
+        if errors:
+            raise errors[-1]
+        return None
+
+    def _from_index(self, what: str, arguments: Sequence[str | Path], index: str | None) -> None:
+        """Install from an index. uv's copy of its pages may be older than a version in the lock."""
+        try:
+            self._uv(what, arguments, index)
+        except HostError as error:
+            if "No solution found" not in str(error):
+                raise
+            self._uv(what, ["--refresh", *arguments], index)
+
+    def checkout(self, git: GitSource, editable: bool, scratch: Path) -> Path:
+        """An editable checkout is made once and then belongs to the user."""
+        url, commit = git["url"], git["commit"]
+        kept = self.store.root / "src" / f"{self.name}-{commit[:12]}"
+        if editable and kept.exists():
+            return kept
+        fresh = scratch / "source"
+        fresh.mkdir()
+        for step in () if checked_out(self.supply, fresh) else git_checkout.steps(url, commit):
+            self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
+        if not editable:
+            return fresh
+        kept.parent.mkdir(exist_ok=True)
+        flush(fresh)  # nobody would repair it later
+        os.rename(fresh, kept)
+        return kept
+
+    def _uv(self, what: str, arguments: Sequence[str | Path], index: str | None = None) -> None:
+        command = [*UV_INSTALL, f"--python={self.path}/bin/python"]
+        self._run(what, activated(self.path, *command, *arguments), {"UV_DEFAULT_INDEX": index} if index else {})
+
+    def _run(self, what: str, command: Sequence[str | Path], extra: Mapping[str, str] | None = None) -> None:
+        started = time.time()
+        result = run(command, env={**self.environment, **(extra or {})}, cwd=self.log.parent)
+        result = result._replace(output=without_values(result.output, self._variables))
+        self._note(what, started, result.output)
+        if result.code != 0:
+            raise HostError(redact(f"cannot {what}; the full log is {self.log}\n{result.tail()}"))
+
+    def _note(self, what: str, started: float, output: str = "") -> None:
+        ended = datetime.now(timezone.utc)
+        timing = f"{ended.timestamp() - started:.2f} s, until {ended.isoformat(timespec='milliseconds')}"
+        with self.log.open("a", encoding="utf-8") as log:
+            log.write(redact(f"== {what} ({timing})\n{output}\n"))

@@ -1,0 +1,40 @@
+"""What a host can give back to a controller that has lost its folder of locks."""
+
+from __future__ import annotations
+
+import json
+from typing import cast
+
+from ..common.errors import HostError
+from ..common.files import read
+from ..common.schema import BuiltPlan, Lock, LockRequest
+from ..prefix.store import LOCK_COPY, Store, read_state
+
+
+def installed(prefix: str) -> dict[str, BuiltPlan]:
+    """Return the `pins` and `capabilities` of each environment. The entry of one that has lost its state is empty."""
+    found: dict[str, BuiltPlan] = {}
+    try:
+        store = Store(prefix)
+        for name in filter(store.linked, store.all_names()):
+            live = store.live(name)
+            found[name] = {}
+            if live:
+                plan = read_state(live)["plan"]
+                found[name] = {"pins": plan.get("pins", {}), "capabilities": plan.get("capabilities", [])}
+    except (HostError, OSError):  # the tasks that use the prefix report what is wrong with it
+        pass
+    return found
+
+
+def copies(store: Store, name: str, request: LockRequest) -> tuple[Lock | None, Lock | None]:
+    """Return the live generation's copy of its lock, and the copy that answers this request. Either may be None."""
+    linked = store.linked(name)
+    locks = {}
+    for generation in (*filter(None, [linked]), *store.generations(name)):
+        try:
+            locks[generation] = cast(Lock, dict(json.loads(read(generation / LOCK_COPY))))
+        except (ValueError, TypeError):
+            continue
+    fitting = next((lock for lock in locks.values() if lock.get("request") == request), None)
+    return locks.get(linked) if linked else None, fitting

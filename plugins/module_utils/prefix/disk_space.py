@@ -1,0 +1,58 @@
+"""Refuse an install that the disk cannot hold, before anything is fetched."""
+
+from __future__ import annotations
+
+import json
+from typing import Iterator, cast
+
+from ..common.errors import HostError
+from ..common.files import read
+from ..common.resources import free_mib
+from ..common.schema import Lock, LockedFile
+from ..fetch.cache_usage import unused_bytes
+from ..fetch.delivery import Delivery
+from . import micromamba
+from .store import LOCK_COPY, Store
+
+_UNPACKED = 1.8  # times a package's size, at the least
+# PyTorch's index gives no sizes. These are just under the smallest wheels of each kind on PyPI.
+_SMALLEST_CPU_TORCH = 45_000_000
+_SMALLEST_CUDA_TORCH = 400_000_000
+
+
+def _rows(lock: Lock) -> Iterator[LockedFile]:
+    for rows in (micromamba.packages_of(lock), lock.get("wheels"), lock.get("redist")):
+        yield from rows or ()
+
+
+def _size(row: LockedFile, lock: Lock) -> int:
+    if size := row.get("size"):
+        return size
+    if row.get("name") == "torch" and row.get("index") == "pytorch":
+        return _SMALLEST_CPU_TORCH if lock["request"]["torch_variant"] == "cpu" else _SMALLEST_CUDA_TORCH
+    return 0
+
+
+def require(store: Store, lock: Lock, supply: Delivery) -> None:
+    """A low estimate, so that nothing is refused that would fit. What another generation has is shared with it."""
+    copies = store.root.glob(f"generations/*/[0-9]*/{LOCK_COPY}")
+    shared = {row.get("sha256") for path in copies for row in _rows(_parsed(read(path)))}
+    need = 0.0
+    for row in (row for row in _rows(lock) if _size(row, lock) and row["sha256"] not in shared):
+        here = (store.cache / "downloads" / row["sha256"]).exists() or row["sha256"] in supply.incoming.values()
+        sent = row["sha256"] in supply.needs and not supply.unless_answers
+        need += _size(row, lock) * (_UNPACKED + (sent and not here))
+    free = free_mib(store.root) << 20
+    # What a failed build had unpacked is still in the cache, and will be used.
+    if need > free and need > free + unused_bytes(store.cache):
+        raise HostError(
+            f"it needs at least {need / 1e9:.1f} GB, and {store.root} has {free / 1e9:.1f} GB; "
+            "run `gpufleet gc` and `gpufleet cache prune` for this host, or set another gpufleet_prefix"
+        )
+
+
+def _parsed(text: str) -> Lock:
+    try:
+        return cast(Lock, dict(json.loads(text)))
+    except (ValueError, TypeError):
+        return {}

@@ -1,0 +1,55 @@
+"""Read saved listings of the PCI bus, from sysfs or lspci."""
+
+from __future__ import annotations
+
+import re
+
+from ..probe.pci import ACCELERATOR, BUS, DISPLAY, Device, bus_id
+from . import registry
+from .nvidia.devices import gpu_of_lspci_line, gpus_of
+from .nvidia.readings import Reading
+
+
+def parse_sysfs(text: str) -> Reading | None:
+    """Lines of a sysfs path or address, then vendor, device and class."""
+    rows = re.findall(rf"({BUS})/?:?[ \t]+0x([0-9a-f]{{4}})[ \t]+0x([0-9a-f]{{4}})[ \t]+0x([0-9a-f]{{4}})", text)
+    devices = [
+        Device(bus_id(address), int(vendor, 16), int(device, 16), int(kind, 16), None)
+        for address, vendor, device, kind in rows
+    ]
+    return Reading(gpus_of(devices), others=registry.accelerators_of(devices)) if rows else None
+
+
+def parse_lspci(text: str) -> Reading | None:
+    """`lspci`, plain or with any of -n, -nn, -k, -v, -m and -D."""
+    kinds = r"[0-9a-f]{4}[:\"]|[A-Za-z3][^:|\n]{3,60}(?:: |\" )"
+    _, *parts = re.split(rf"^[ \t]*({BUS}) \"?(?={kinds})", text, flags=re.MULTILINE)
+    gpus, others = [], []
+    for address, block in zip(parts[::2], parts[1::2]):
+        line = block.partition("\n")[0]
+        if re.match(r"VGA|3D|Display|03[08][02]", line) and re.search(r"(?i)nvidia|\b10de[:\"]", line[4:]):
+            gpu = gpu_of_lspci_line(line)
+            driver = re.search(r"Kernel driver in use: (\S+)", block)
+            gpu.bus_id, gpu.kernel_driver = bus_id(address), driver[1] if driver else None
+            gpus.append(gpu)
+        else:
+            others += registry.accelerators_of([_device_of_lspci_line(bus_id(address), line)])
+    return Reading(gpus, others=others) if parts else None
+
+
+def _device_of_lspci_line(address: str, line: str) -> Device:
+    """Read a device's first line. Without -n it shows an id only for a device that lspci has no name for."""
+    kind = 0
+    if re.match(r"VGA|3D|Display|03[08][02]", line):
+        kind = DISPLAY << 8
+    elif re.match(r"Processing|1200", line):
+        kind = ACCELERATOR << 8
+    if ids := re.search(r"\b([0-9a-f]{4}):([0-9a-f]{4})\b", line):
+        return Device(address, int(ids[1], 16), int(ids[2], 16), kind, None)
+    unnamed = re.search(r"Device ([0-9a-f]{4})\b", line)
+    for vendor in registry.VENDORS:
+        for maker, vendor_id in vendor.lspci_makers.items():
+            if maker in line:
+                device_id = int(unnamed[1], 16) if unnamed else vendor.device_id_in(line)
+                return Device(address, vendor_id, device_id, kind, None)
+    return Device(address, 0, 0, kind, None)

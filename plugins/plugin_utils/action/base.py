@@ -1,0 +1,208 @@
+"""What the action plugins that run on the controller share. Not a plugin, and not public."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
+from ansible.plugins.action import ActionBase
+
+from ...module_utils.common.errors import HostError
+from ...module_utils.common.files import read
+from ...module_utils.common.formats import digest
+from ...module_utils.common.locking import file_lock
+from ...module_utils.common.schema import StackPlan, Values
+from ...module_utils.common.secret_variables import redact
+from ...module_utils.fetch import credentials
+from ..catalogue import loader
+from ..catalogue.records import Catalogue
+from ..common import paths
+from ..common.errors import InputError, LockError
+from ..common.paths import default_cache, default_locks
+from ..delivery import bundle
+from ..delivery.cache import Cache
+from ..inputs import mirrors, user_stacks
+from ..inputs.host import Host, declare, from_facts
+from ..locks import upgrade
+from ..locks.store import LockStore
+from . import input_checks
+from .input_checks import INSTALLER_OPTIONS
+
+if TYPE_CHECKING:
+    from ..locks.locker import Locker
+
+_WITH_URLS = ("runfile", "runfiles", "archive", "installers", *INSTALLER_OPTIONS, "prebuilt", "source", "location")
+_PAUSES = (1, 2, 4, 8, 15, 30, 60)  # seconds between attempts to reach a host again
+
+# Ansible imports a plugin once and forks for each host and task, so what is read here is read once.
+loader.load()
+loader.read_table("drivers")
+
+# Ansible wakes a thousand times a second while hosts build, and only an ansible.cfg can change that. The command must
+# leave the user's ansible.cfg in force, so it asks for the change here, in Ansible's main process.
+if "_GPUFLEET_POLL_INTERVAL" in os.environ:
+    constants.DEFAULT_INTERNAL_POLL_INTERVAL = float(os.environ["_GPUFLEET_POLL_INTERVAL"])
+
+
+class ControllerAction(ActionBase):
+    """Checks the options, calls `work` with the network settings in effect, and turns errors into one-line failures."""
+
+    _requires_connection = False
+    OPTIONS: ClassVar[Values]
+
+    def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
+        super().run(tmp, task_vars)
+        self.variables = variables = task_vars or {}
+        try:
+            input_checks.warn_of_misspelt(self, variables)
+            input_checks.check_variables(self, variables)
+            self._task.args.update(input_checks.typed_arguments(self, getattr(self, "OPTIONS", {})))
+            options = self.options()
+            options |= {key: _without_logins(options[key]) for key in _WITH_URLS if key in options}
+            given = {name: options.get(name) or self.setting(f"gpufleet_{name}") for name in mirrors.SETTINGS}
+            self.network = mirrors.parse(given, variables.get("inventory_dir"))
+            _share_logins()
+            self.packing = self.setting("__gpufleet_packing")  # the folder of `gpufleet bundle`; no host is contacted
+            self.draft = self.setting("__gpufleet_draft")  # that of `gpufleet lock`, which also downloads nothing
+            self.cache = self._cache()
+            with credentials.using(self.network.settings):
+                return {"changed": False, **self.work(options, variables)}
+        except InputError as error:
+            return {"failed": True, "invalid": True, "msg": redact(str(error))}
+        except (LockError, HostError) as error:
+            return {"failed": True, "msg": redact(str(error))}
+        except OSError as error:
+            return {"failed": True, "msg": redact(f"on the controller: {error}; check gpufleet_cache_dir and its room")}
+        except ModuleNotFoundError as error:
+            install = f"{sys.executable} -m pip install -r {paths.COLLECTION / 'requirements.txt'}"
+            return {"failed": True, "msg": f"the controller lacks the Python package {error.name}; run `{install}`"}
+        finally:
+            if self._requires_connection and not self._task.async_val:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def options(self) -> Values:
+        options: Values = self.validate_argument_spec(self.OPTIONS)[1]
+        return options
+
+    def work(self, options: Values, variables: Values) -> Values:
+        raise NotImplementedError
+
+    def setting(self, name: str) -> Any:
+        """One of the host's variables. Settings with logins are read here, so that they are in no task's arguments."""
+        if name not in self.variables:
+            return None
+        return input_checks.typed_setting(self, name, self._templar.template(self.variables[name]))
+
+    def path(self, text: str) -> Path:
+        return Path(self.variables.get("inventory_dir") or ".", Path(text).expanduser()).absolute()
+
+    def _cache(self) -> Cache:
+        root = self.path(self.setting("gpufleet_cache_dir") or str(default_cache()))
+        if (file := self.setting("gpufleet_bundle")) and not (self.packing or self.draft):
+            return Cache(bundle.opened(self.path(file), root, self.setting("gpufleet_bundle_sha256")), offline=True)
+        return Cache(root)
+
+    def store(self, folder: str | Path | None = None) -> LockStore:
+        beside_inventory = self.variables.get("inventory_dir") and Path(self.variables["inventory_dir"], ".gpufleet")
+        host = self.variables["inventory_hostname"]
+        store = LockStore(
+            folder or beside_inventory or default_locks(), host, self.cache.offline, self.pack if self.packing else None
+        )
+        if self.draft:
+            return upgrade.stand_in(Path(self.draft), store.folder, host, bool(self.setting("__gpufleet_upgrade")))
+        if self.cache.offline:
+            bundled = LockStore(self.cache.root, host, offline=True)
+            if self._task.check_mode:
+                return bundled
+            once_per_run(
+                f"adopted-{digest([host, str(store.folder), str(bundled.folder)])}", lambda: store.adopt(bundled)
+            )
+        return store
+
+    def locker(self, folder: str | Path | None = None, check_mode: bool | None = None) -> Locker:
+        from ..locks.locker import Locker  # its libraries may be missing
+
+        check_mode = self._task.check_mode if check_mode is None else check_mode
+        return Locker(self.store(folder), self.network, check_mode, bool(self.setting("__gpufleet_upgrade")))
+
+    def locker_of(self, stack: StackPlan, check_mode: bool | None = None) -> Locker:
+        """That of the folder in which a plan has its lock."""
+        folder = Path(stack["lock"]["path"]).parents[1] if "lock" in stack else self.setting("gpufleet_lock_dir")
+        return self.locker(folder, check_mode)
+
+    def pack(self, name: str, path: Path) -> None:
+        """Have a file put into the bundle that is being made."""
+        with file_lock(Path(self.packing, "files")) as listing:
+            listing.write(json.dumps([name, str(path)]).encode() + b"\n")
+
+
+def reconnecting(action: ActionBase, work: Callable[[], Values]) -> tuple[Values, bool]:
+    """The result of work that may be repeated, and whether it was.
+
+    A module goes on when its connection drops. The next call waits for its turn on the host, and finds the work done.
+    """
+    for attempt, pause in enumerate(_PAUSES):
+        try:
+            return work(), bool(attempt)
+        except AnsibleConnectionFailure as error:
+            if re.search(r"Permission denied|Host key verification failed", str(error)):
+                raise
+            action._display.warning(f"{action._play_context.remote_addr}: the connection dropped; trying again")
+            time.sleep(pause)
+    return work(), True
+
+
+def once_per_run(name: str, answer: Callable[[], Any]) -> Any:
+    """One answer for all hosts of a run, each of which has a process of its own."""
+    with file_lock(run_temp_file(name)) as memo:
+        memo.seek(0)
+        if not (text := memo.read()):
+            memo.write(text := json.dumps(answer()).encode())
+    return json.loads(text)
+
+
+def run_temp_file(name: str) -> Path:
+    """A file that only this user can read, and that goes when the run ends."""
+    return Path(constants.DEFAULT_LOCAL_TMP, f"gpufleet-{name}")
+
+
+def _without_logins(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_logins(item) if key in _WITH_URLS else item for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_logins(item) for item in value]
+    return credentials.without_login(value) if isinstance(value, str) else value
+
+
+def _share_logins() -> None:
+    """A task returns URLs without their logins, and a later task must still be able to use them."""
+    known = dict(json.loads(line) for line in read(run_temp_file("logins")).splitlines())
+    if new := [json.dumps(pair) + "\n" for pair in credentials.LOGINS.items() if pair[0] not in known]:
+        with file_lock(run_temp_file("logins")) as memo:
+            memo.write("".join(new).encode())
+    credentials.LOGINS.update({**known, **credentials.LOGINS})
+
+
+def host_of(options: Values, variables: Values) -> Host:
+    probed = from_facts(variables["inventory_hostname"], options["facts"])
+    return declare(probed, loader.load(), options["gpus"], options.get("driver"))
+
+
+def catalogue_of(stack_files: Iterable[str], variables: Values) -> Catalogue:
+    """Load the catalogue with the user's stacks: those beside the inventory, those it names, and --stack-file.
+
+    A --stack-file takes the place of a file of the same name that the inventory names.
+    """
+    folder = variables.get("inventory_dir")
+    added = [Path(file) for file in variables.get("__gpufleet_stack_files", ())]
+    named = [Path(folder or ".") / Path(file).expanduser() for file in stack_files]
+    kept = [path for path in named if path.stem not in [file.stem for file in added]]
+    return user_stacks.load([*user_stacks.beside(folder), *kept, *added])

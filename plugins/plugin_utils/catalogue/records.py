@@ -1,0 +1,110 @@
+"""The catalogue's facts, as typed records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..common.versions import version_key
+from .stacks import StackDefinition
+
+SOURCES = {"pypi": "PyPI", "pytorch": "PyTorch's index"}
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    version: str
+    branch: int
+    floor: str
+    gcc: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Build:
+    """One torch release for one CUDA version and processor."""
+
+    version: str
+    variant: str
+    machine: str
+    toolkit: Toolkit | None
+    architectures: Sequence[int]
+    cudnn: str | None
+    glibc: str
+    cxx11_abi: bool
+    gcc: int
+    pythons: Sequence[str]
+    sources: Sequence[str]
+    requirements: Sequence[str]
+    tools: Mapping[str, str]
+    companions: Mapping[str, str]
+    from_index: Sequence[str]
+    from_pypi: Mapping[str, str]
+    unconfirmed: bool
+
+    def __str__(self) -> str:
+        return f"torch {self.version}+{self.variant}"
+
+
+@dataclass(frozen=True)
+class GpuFamily:
+    capability: str
+    name: str
+    first: int
+    cuda: str
+    modules: Sequence[str]
+    source: str
+    last: int | None = None
+
+
+@dataclass(frozen=True)
+class Driver:
+    version: str
+    modules: Sequence[str]
+    why: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    source: str
+    floor: str | None = None
+    pays: str | None = None
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class System:
+    ids: Sequence[str]
+    version: str
+    glibc: str
+    source: str
+    last_driver: int | None = None
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    builds: Sequence[Build]  # newest first
+    toolkits: Mapping[str, Toolkit]
+    cudnn_floors: Sequence[Mapping[str, str]]
+    preferred_variants: Sequence[Mapping[str, str]]
+    generations: Sequence[GpuFamily]
+    drivers: Sequence[Driver]
+    features: Mapping[str, Feature]
+    systems: Mapping[str, System]
+    stacks: Mapping[str, StackDefinition]
+    pytorch_index: str
+    own: Mapping[str, str] = field(default_factory=dict)  # a digest of each of the user's stack files
+
+    def generation(self, capability: str) -> GpuFamily:
+        older = [row for row in self.generations if version_key(row.capability) <= version_key(capability)]
+        return older[-1] if older else self.generations[0]
+
+    def cudnn_floor(self, cudnn: str) -> str:
+        return next(row["capability"] for row in self.cudnn_floors if version_key(cudnn) >= version_key(row["since"]))
+
+
+def cuda_of(variant: str) -> str:
+    """11.8 for cu118."""
+    return f"{variant[2:-1]}.{variant[-1]}"

@@ -1,0 +1,24 @@
+"""Shape text for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+
+def by_text(texts: Iterable[tuple[str, str]], separator: str) -> str:
+    """Each text once, behind the names of the hosts that have it."""
+    alike: dict[str, list[str]] = {}
+    for name, text in texts:
+        alike.setdefault(text, []).append(name)
+    return separator.join(some_of(names) + text for text, names in alike.items())
+
+
+def some_of(names: Sequence[str], limit: int = 12) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+
+
+def printable(text: str) -> str:
+    """Text from a host or a file must not drive the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

@@ -1,0 +1,97 @@
+"""The files that each kind of work needs, and where the controller gets them."""
+
+from __future__ import annotations
+
+import os
+import tarfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ...module_utils.common import git_checkout
+from ...module_utils.common.errors import HostError
+from ...module_utils.common.formats import digest
+from ...module_utils.common.process import run_or_fail
+from ...module_utils.common.schema import CondaLock, Lock, LockedFile, LockRequest, UserFile
+from ...module_utils.fetch import download
+from ...module_utils.fetch.credentials import with_login
+from ...module_utils.prefix import micromamba
+from ..common.errors import LockError
+from ..inputs.mirrors import Network
+from .cache import Artifact
+
+Once = Callable[[str, Callable[[], dict[str, str]]], dict[str, str]]  # gives all hosts of a run one answer, by name
+
+
+@dataclass(frozen=True)
+class Artifacts:
+    network: Network
+    once: Once
+
+    def of_lock(self, lock: Lock | None) -> list[Artifact]:
+        lock = lock or {}
+        needs = [*self.of_conda(lock.get("conda")), *(self._below("nvidia", row) for row in lock.get("redist", ()))]
+        for index in ("pytorch", "pypi"):
+            if rows := [row for row in lock.get("wheels", ()) if row["index"] == index]:
+                needs += self.of_index(rows, lock["request"])
+        if git := lock.get("git"):
+            needs.append(of_git(git["url"], git["commit"]))
+        return needs
+
+    def of_conda(self, conda: CondaLock | None) -> list[Artifact]:
+        """The installer first."""
+        return [self._below("conda", row) for row in micromamba.rows_of(conda)]
+
+    def _below(self, kind: str, row: LockedFile) -> Artifact:
+        return Artifact(
+            row["sha256"], row["file"], lambda: [f"{url}/{row['file']}" for url in self.network.mirrors(kind)]
+        )
+
+    def of_index(self, rows: Sequence[LockedFile], request: LockRequest) -> list[Artifact]:
+        """Packages of one index."""
+        return [Artifact(row["sha256"], row["file"], partial(self._located, row, rows, request)) for row in rows]
+
+    def _located(self, row: LockedFile, rows: Sequence[LockedFile], request: LockRequest) -> Iterator[str]:
+        """A mirror is asked only when those before it have failed."""
+        from ..locks.resolvers.pypi import locate  # its libraries may be missing
+
+        def ask(index: str) -> dict[str, str]:
+            try:
+                return locate(rows, request, with_login(index))
+            except LockError as error:
+                return {"error": str(error)}
+
+        variant, urls, error = f"/{request['torch_variant']}" * (row["index"] == "pytorch"), 0, "no index lists it"
+        for index in (mirror + variant for mirror in self.network.mirrors(row["index"])):
+            found = self.once(f"located-{digest([index, rows])}", partial(ask, index))
+            error = found.get("error", error)
+            if url := found.get(row["sha256"]) or found.get(row["file"]):
+                urls += 1
+                yield url
+        if not urls:
+            raise HostError(
+                f"cannot find {row['file']}: {error}\n"
+                "Check the mirror. If no source has the file, `gpufleet lock --upgrade` makes the lock afresh"
+            )
+
+
+def of_files(*files: UserFile | None) -> list[Artifact]:
+    """The user's files that are given by URL. A path names a file on the host."""
+    given = [(file["location"], download.hash_of(file)) for file in files if file and "://" in file["location"]]
+    return [Artifact(sha256, download.file_name(url), partial(list, [url])) for url, sha256 in given if sha256]
+
+
+def of_git(url: str, commit: str) -> Artifact:
+    """With its history and submodules."""
+
+    def make(archive: Path) -> None:
+        (source := archive.with_name("source")).mkdir()
+        for step in git_checkout.steps(url, commit):
+            run_or_fail(
+                f"check out {url} at {commit}", ["git", *step], {**os.environ, "GIT_TERMINAL_PROMPT": "0"}, source
+            )
+        with tarfile.open(archive, "w") as packed:
+            packed.add(source, "source")
+
+    return Artifact(f"git-{digest([url, commit])}", f"{url} at {commit}", make=make)

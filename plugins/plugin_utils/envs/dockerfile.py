@@ -1,0 +1,187 @@
+"""A Dockerfile that needs no context and builds what a host would get, from the same lock, in /opt/gpufleet."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from shlex import join, quote
+
+from ...module_utils.common import git_checkout
+from ...module_utils.common.formats import STATE_FORMAT
+from ...module_utils.common.schema import CondaLock, ExtensionRecipe, Lock, StackPlan
+from ...module_utils.envs.builder import UV_INSTALL, requirements, stages
+from ...module_utils.envs.convergence import Spec
+from ...module_utils.prefix import micromamba, toolkits
+from ...module_utils.prefix.activation import activation_files
+from ...module_utils.prefix.store import STATE, site_packages
+from ..catalogue import loader
+from ..common.errors import InputError
+from ..common.schema import ToolkitOptions
+from ..extensions import recipes
+from ..inputs.host import Host
+from ..locks.locker import Locker
+from ..vendors.nvidia.toolkit_plan import plan_toolkit
+from . import env_files
+
+PREFIX = Path("/opt/gpufleet")
+_PATCH = "patch -p1 --forward --fuzz=0 --no-backup-if-mismatch -i"
+_TOOLS = """RUN set -e; command -v curl && command -v bzip2 && command -v patch && exit; \\
+    if command -v apt-get; then apt-get update; \\
+    apt-get install -y --no-install-recommends ca-certificates curl bzip2 patch; \\
+    rm -rf /var/lib/apt/lists/*; else yum install -y bzip2 patch tar; yum clean all; fi"""
+
+
+@dataclass(frozen=True)
+class Dockerfile:
+    name: str
+    stack: StackPlan
+    lock: Lock
+    locker: Locker
+    sources: Mapping[str, str | None]
+    folder: str | Path | None
+
+    @property
+    def root(self) -> Path:
+        return PREFIX / "generations" / self.name / "1"
+
+    def text(self, base: str | None) -> str:
+        base = base or (self.stack["install"]["docker"] or {}).get("base") or "debian:12"
+        if not re.fullmatch(r"\w[\w./:@-]*", base):
+            raise InputError(f"{base!r} is not the name of an image; write it like debian:12")
+        steps = [f"ARG BASE={base}\nFROM ${{BASE}}", _TOOLS, *self._steps()]
+        return "\n\n".join(steps) + "\n"
+
+    def _steps(self) -> Iterator[str]:
+        python, toolkit = self.stack["pins"]["python"], self.stack["install"]["toolkit"]
+        addresses = {"CONDA_CHANNEL": "conda", "PYPI_INDEX": "pypi", "PYTORCH_INDEX": "pytorch"}
+        yield "\n".join(f"ARG {name}={quote((self.sources[key] or '').rstrip('/'))}" for name, key in addresses.items())
+        yield _conda(micromamba.part_of(self.lock), self.root)
+        yield from self._toolkit() if toolkit or self.stack["install"]["kernels"] else ()
+        variables, paths = toolkits.cuda_exports(PREFIX / "toolkits" / toolkit) if toolkit else ({}, [])
+        own = activation_files(self.root, python, {**variables, **self.stack["environment"]}, paths)
+        yield _run(*(_write(self.root / path, text) for path, text in own.items()))
+        yield self._wheels()
+        yield from self._source()
+        yield from map(self._kernel, recipes.builds(self.stack, self.lock))
+        for path, text in env_files.files(self.stack).items():
+            yield _run(_write(self.root / path, text), *[f"chmod +x {self.root / path}"] * path.startswith("bin/"))
+        plan = {**Spec(self.name, self.stack, self.lock, None, {}).plan, "docker": None, "editable": False}
+        state = {"format": STATE_FORMAT, "name": self.name, "fingerprint": "exported", "plan": plan, "packages": []}
+        yield _run(
+            *(self._inside(f"python -c {quote(f'import {module}')}") for module in self.stack["install"]["imports"]),
+            _write(self.root / STATE, json.dumps(state, indent=1)),
+            f"mkdir -p {PREFIX}/envs",
+            f"ln -s {self.root} {PREFIX}/envs/{self.name}",
+        )
+        entry = json.dumps(["/bin/sh", "-c", '. "$0" && exec "$@"', f"{self.root}/bin/activate"])
+        yield f"ENV PATH={self.root}/bin:$PATH NVIDIA_DRIVER_CAPABILITIES=compute,utility"
+        yield f'ENTRYPOINT {entry}\nCMD ["bash"]'
+
+    def _toolkit(self) -> Iterator[str]:
+        pins, request = self.stack["pins"], self.lock["request"]
+        host = Host(self.name, glibc=request["glibc"], machine=request["machine"])
+        options: ToolkitOptions = {"version": pins.get("cuda", ""), "source": "auto", "libraries": True, "runfiles": []}
+        plan = plan_toolkit(host, [], options, loader.load()) if "cuda" in pins else {}
+        if plan.get("source") != "conda-forge":
+            raise InputError(
+                f"an image of {self.name} needs a toolkit from conda-forge, which has CUDA 12 and later; pin one"
+            )
+        folder = PREFIX / "toolkits" / plan["name"]
+        yield _conda(
+            micromamba.part_of(self.locker.tools(plan["name"], plan["lock_request"] or {})[0]), folder / "tools"
+        )
+        parts = {"bin": "bin", "include": "targets/*-linux/include", "lib64": "targets/*-linux/lib"}
+        yield _run(
+            f"mkdir {folder}/cuda",
+            *(f"ln -s {folder}/tools/{real} {folder}/cuda/{name}" for name, real in parts.items()),
+        )
+
+    def _wheels(self) -> str:
+        steps = []
+        for _, index, rows, options in stages(self.lock):
+            url = f"$PYTORCH_INDEX/{self.lock['request']['torch_variant']}" if index == "pytorch" else "$PYPI_INDEX"
+            chosen = f'${{{index.upper()}_INDEX:+--default-index="{url}"}}'
+            steps += [
+                _write(Path("/tmp/wheels.txt"), requirements(rows)),
+                self._uv(f"{join(options)} {chosen} -r /tmp/wheels.txt"),
+            ]
+        return _run(*steps, "rm /tmp/wheels.txt")
+
+    def _source(self) -> Iterator[str]:
+        git, patch = self.lock["git"], env_files.patch(self.stack, self.folder)
+        target = Path("/tmp/source") if git else site_packages(self.root, self.stack["pins"]["python"])
+        steps = [f"mkdir -p {target}", f"cd {target}"]
+        steps += (
+            [self._inside(join(["git", *step])) for step in git_checkout.steps(git["url"], git["commit"])]
+            if git
+            else []
+        )
+        if patch:
+            apply = f"{_PATCH} /tmp/changes.patch"
+            optional = f"if {apply} --dry-run; then {apply}; fi"
+            steps += [
+                _write(Path("/tmp/changes.patch"), patch),
+                optional if self.stack["install"]["patch_optional"] else apply,
+            ]
+        steps += [self._uv(".")] if git else []
+        if git or patch:
+            yield _run(*steps, "rm -rf /tmp/source /tmp/changes.patch")
+
+    def _kernel(self, build: ExtensionRecipe) -> str:
+        source, site = build["source"], site_packages(self.root, self.stack["pins"]["python"])
+        variables, paths = toolkits.cuda_exports(PREFIX / "toolkits" / f"cuda-{self.stack['pins']['cuda']}")
+        variables |= {**build["variables"], "CPATH": ":".join(str(site / folder) for folder in build["includes"])}
+        exports = f'export MAX_JOBS=$JOBS PATH={":".join(paths)}:"$PATH" ' + join(
+            f"{k}={v}" for k, v in variables.items()
+        )
+        if "setup" in source:
+            steps = [_write(Path("/tmp/kernel/setup.py"), source["setup"]), self._uv("/tmp/kernel")]
+        else:
+            line = f"{source['package']}=={source['version']} --hash=sha256:{source['sha256']}"
+            options = '--no-deps --no-build-isolation --no-binary=:all: ${PYPI_INDEX:+--index-url="$PYPI_INDEX"}'
+            steps = [
+                _write(Path("/tmp/kernel/source.txt"), line),
+                "cd /tmp/kernel",
+                self._inside(f"python -m pip download --no-cache-dir {options} -r source.txt"),
+                "tar -xzf *.tar.gz --strip-components=1",
+            ]
+            if build["patch"]:
+                steps += [_write(Path("/tmp/kernel/changes.patch"), build["patch"]), f"{_PATCH} changes.patch"]
+            steps.append(self._uv("."))
+        return f"# {build['name']}\nARG JOBS=2\n" + _run(exports, *steps, "rm -rf /tmp/kernel")
+
+    def _uv(self, arguments: str) -> str:
+        return self._inside(
+            f"UV_SYSTEM_CERTS=1 {join(UV_INSTALL)} --no-cache --python={self.root}/bin/python {arguments}"
+        )
+
+    def _inside(self, command: str) -> str:
+        return f"(. {self.root}/bin/activate && {command})"
+
+
+def _conda(conda: CondaLock, prefix: Path) -> str:
+    """micromamba does not check the hashes of an explicit list, so sha256sum does."""
+    rows = micromamba.rows_of(conda)
+    return _run(
+        _write(Path("/tmp/conda/sums"), "\n".join(f"{row['sha256']}  {row['file']}" for row in rows)),
+        "cd /tmp/conda",
+        'while read -r _ file; do curl -fsSL --retry 3 --create-dirs -o "$file" "$CONDA_CHANNEL/$file"; done <sums',
+        "sha256sum --check --quiet sums",
+        f"tar -xjf {quote(rows[0]['file'])} bin/micromamba",
+        "sed -e '1c@EXPLICIT' -e 's|.*  |file:///tmp/conda/|' sums >list.txt",
+        f"HOME=/tmp/conda bin/micromamba create -yq --no-rc --offline -r /tmp/conda/root -p {prefix} -f list.txt",
+        "rm -rf /tmp/conda",
+    )
+
+
+def _write(path: Path, text: str) -> str:
+    """One quoted word for each line, which keeps the text from Docker's parser and from the shell."""
+    lines = "".join(f" \\\n        {quote(line)}" for line in text.removesuffix("\n").split("\n"))
+    return f"mkdir -p {quote(str(path.parent))}; printf '%s\\n' >{quote(str(path))}{lines}"
+
+
+def _run(*commands: str) -> str:
+    return "RUN set -e; \\\n    " + "; \\\n    ".join(commands)

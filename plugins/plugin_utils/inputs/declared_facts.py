@@ -1,0 +1,50 @@
+"""Facts for a host that cannot be probed now: saved ones, or as much as a description tells."""
+
+from __future__ import annotations
+
+from ...module_utils.common.formats import FACTS_FORMAT
+from ...module_utils.common.schema import Accelerator, Facts, GpuFacts
+from ...module_utils.prefix.store import DEFAULT_PREFIX
+from ..common.errors import InputError
+from .host import Host
+
+
+def facts_of(host: Host) -> Facts:
+    """What is not told counts as absent. The kernel stays unknown."""
+    if host.failure or not host.os or not host.glibc:
+        raise InputError(
+            host.failure or f"the system of {host.name} is not known; give --os or gpufleet_os, or saved gpu_facts"
+        )
+    name = host.os.rstrip("0123456789.")
+    gpus: list[GpuFacts] = [
+        {
+            "name": card.name,
+            "compute_capability": card.compute_capability,
+            "memory_mib": card.memory_mib,
+            "bus_id": None,
+            "kernel_driver": None,
+            "visible": bool(host.driver),
+        }
+        for card in host.gpus
+    ]
+    others: list[Accelerator] = [{"vendor": host.hardware_class, "name": card.name} for card in host.accelerators]
+    others += [{"vendor": "other", "name": name} for name in host.unsupported]
+    return {
+        "format": FACTS_FORMAT,
+        "gpus": gpus,
+        "accelerators": others,
+        "driver": {
+            "state": "ok" if host.driver else "absent",
+            "version": host.driver,
+            "message": None,
+            "installed": None,
+        },
+        "os": {"id": name, "version": host.os.removeprefix(name)},
+        "machine": host.machine,
+        "glibc": host.glibc,
+        "kernel": None,
+        "wsl": False,
+        "nvswitches": 0,
+        "toolkits": [],
+        "disk": {"path": DEFAULT_PREFIX},
+    }

@@ -1,0 +1,237 @@
+"""The host as the solver sees it, made from facts, a saved probe or a description."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...module_utils.common.formats import FACTS_FORMAT, format_problem
+from ...module_utils.common.schema import Accelerator, Facts, GpuFacts
+from ...module_utils.vendors import registry
+from ...module_utils.vendors.nvidia import gpu_models
+from ..catalogue.records import Catalogue
+from ..catalogue.stacks import MACHINES
+from ..common.errors import InputError, unknown
+from ..common.versions import version_key
+
+_BROKEN_DRIVER = ("not_loaded", "mismatch", "no_devices", "timeout", "error")
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    compute_capability: str | None
+    memory_mib: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.compute_capability})"
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    gpus: tuple[Card, ...] = ()
+    driver: str | None = None
+    os: str | None = None
+    glibc: str | None = None  # None: not known. "0": another C library.
+    machine: str = "x86_64"
+    failure: str | None = None  # why the probe could not list the GPUs
+    notes: tuple[str, ...] = ()
+    accelerators: tuple[Card, ...] = ()  # another vendor's cards, only on a host without NVIDIA's
+    vendor: str | None = None  # theirs
+    toolkit: str | None = None  # the version of that vendor's toolkit that is at hand
+    unsupported: tuple[str, ...] = ()  # cards that torch cannot be installed for, where the host has no others
+    slices: tuple[int | None, ...] = ()  # the memory of each MIG slice, in MiB
+
+    @property
+    def hardware_class(self) -> str:
+        return "nvidia" if self.gpus else self.vendor or "cpu"
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """All but the name. Hosts of one kind get the same plan."""
+        return tuple(vars(self).values())[1:]
+
+    def with_others(self, others: Sequence[Accelerator]) -> Host:
+        """Add accelerators that are not NVIDIA's. One vendor's cards are used, and NVIDIA's come first."""
+        if not others:
+            return self
+        usable = [row["vendor"] for row in others if row["vendor"] in registry.RUNTIMES]
+        vendor = usable[0] if usable and not self.gpus else None
+        rest = tuple(dict.fromkeys(str(row["name"]) for row in others if row["vendor"] != vendor))
+        if not (self.gpus or vendor):
+            return replace(self, unsupported=rest, failure=None)
+        notes = (*self.notes, *(f"{name} is not supported beside the other cards, and is left out" for name in rest))
+        if not vendor:
+            return replace(self, notes=notes)
+        cards = tuple(Card(str(row["name"]), None) for row in others if row["vendor"] == vendor)
+        return replace(self, accelerators=cards, vendor=vendor, notes=notes, failure=None)
+
+    def with_mig(self, probed: Sequence[GpuFacts]) -> Host:
+        """Take account of MIG. `probed` holds the probe's entry for each of `gpus`."""
+        slices, notes = [], []
+        for card, gpu in zip(self.gpus, probed, strict=True):
+            if not gpu.get("mig_enabled"):
+                continue
+            if gpu["mig_devices"]:
+                slices += [instance["memory_mib"] for instance in gpu["mig_devices"]]
+                notes.append(
+                    f"MIG divides {card.name} into slices. A process uses one slice and NCCL cannot join them, so jobs "
+                    "are sized for one; `nvidia-smi -mig 0` as root gives the whole card back"
+                )
+            else:
+                notes.append(
+                    f"{card.name} is in MIG mode and the probe shows no slice; without one CUDA cannot use it. As "
+                    "root, make slices with `nvidia-smi mig -cgi PROFILE -C`, or run `nvidia-smi -mig 0`"
+                )
+        return replace(self, slices=tuple(slices), notes=(*self.notes, *dict.fromkeys(notes)))
+
+    @property
+    def capabilities(self) -> list[str]:
+        """The distinct known compute capabilities, lowest first."""
+        return sorted({gpu.compute_capability for gpu in self.gpus if gpu.compute_capability}, key=version_key)
+
+
+def from_facts(name: str, facts: Facts) -> Host:
+    """The host that `gpu_facts` describes."""
+    if problem := format_problem(facts, FACTS_FORMAT):
+        raise InputError(f"the set of facts {problem}")
+    try:
+        return _from_facts(name, facts)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"the facts are incomplete or damaged ({error!r}); probe the host again") from None
+
+
+def _from_facts(name: str, facts: Facts) -> Host:
+    driver = facts["driver"]
+    working = driver["state"] == "ok"
+    gpus, used, notes = [], [], []
+    for gpu in facts["gpus"]:
+        if gpu["kernel_driver"] == "vfio-pci":
+            notes.append(
+                f"{gpu['name']} at {gpu['bus_id']} is bound to vfio-pci for a virtual machine, and is left out"
+            )
+        elif working and not gpu["visible"]:
+            notes.append(
+                f"{gpu['name']} at {gpu['bus_id']} is on the bus but the driver does not list it; it is left out"
+            )
+        else:
+            gpus.append(Card(str(gpu["name"]), _dotted(gpu["compute_capability"], r"\d\d?\.\d"), gpu["memory_mib"]))
+            used.append(gpu)
+    broken = driver["state"] in _BROKEN_DRIVER
+    if broken and gpus:
+        notes.append(f"the driver does not work: {driver['message']}")
+    system = facts["os"]
+    host = Host(
+        name=name,
+        gpus=tuple(gpus),
+        driver=_dotted(driver["version"]),
+        os=system["id"] + (system["version"] if system["id"] == "ubuntu" else system["version"].split(".")[0]),
+        glibc=_dotted(facts["glibc"]) or "0",
+        machine=str(facts["machine"]),
+        failure=driver["message"] if broken and not facts["gpus"] else None,
+        notes=tuple(notes),
+        toolkit=_toolkit_version(facts),
+    )
+    return host.with_mig(used).with_others(facts.get("accelerators", ()))
+
+
+def _toolkit_version(facts: Facts) -> str | None:
+    for runtime in registry.RUNTIMES.values():
+        if found := registry.toolkit_in(facts, runtime):
+            return found["version"]
+    return None
+
+
+def _dotted(value: str | None, pattern: str = r"[0-9]{1,9}(\.[0-9]{1,9})*") -> str | None:
+    if value is not None and not re.fullmatch(pattern, value):
+        raise ValueError(f"{value!r:.40} is not a version")
+    return value
+
+
+def declare(
+    host: Host,
+    catalogue: Catalogue,
+    gpus: Sequence[object] | None = None,
+    driver: object = None,
+    os: str | None = None,
+    machine: str | None = None,
+) -> Host:
+    """The host with what the user states in place of what was probed. `gpus` of [] or ["none"] means no GPU."""
+    if gpus is not None:
+        named = [(str(gpu), registry.by_name(str(gpu))) for gpu in gpus]
+        cards = tuple(_card(gpu) for gpu, other in named if not other and gpu.strip().lower() not in ("none", "cpu"))
+        host = replace(
+            host, gpus=cards, accelerators=(), vendor=None, unsupported=(), failure=None, notes=(), slices=()
+        )
+        host = host.with_others([other for _, other in named if other])
+    if driver is not None:
+        host = replace(host, driver=_driver(str(driver)))
+    if os is not None:
+        key = system_name(os)
+        if key not in catalogue.systems:
+            raise unknown("OS", os, catalogue.systems)
+        host = replace(host, os=key, glibc=catalogue.systems[key].glibc)
+    if machine is not None:
+        machine = {"amd64": "x86_64", "arm64": "aarch64"}.get(machine.lower(), machine.lower())
+        if machine not in MACHINES:
+            raise unknown("processor architecture", machine, MACHINES)
+        host = replace(host, machine=machine)
+    return host
+
+
+def system_name(text: str) -> str:
+    """ubuntu22.04 for "Ubuntu 22.04.3 LTS", rocky9 for "Rocky Linux release 9.4"."""
+    found = re.match(
+        r"\s*([a-z]+)\D*(\d+)(\.\d+)?", text.lower().replace("red hat", "rhel").replace("linux mint", "linuxmint")
+    )
+    if not found:
+        return text
+    return found[1] + found[2] + ((found[3] or "") if found[1] == "ubuntu" else "")
+
+
+def _driver(text: str) -> str:
+    found = re.fullmatch(r"[rv]?([0-9]{3,4}(\.[0-9]{1,3}){0,2})", text.strip().lower())
+    if not found:
+        raise InputError(
+            f"{text!r} is not a driver version; write it as nvidia-smi does (535.183.01) or as a branch (535)"
+        )
+    return found[1]
+
+
+def _card(text: str) -> Card:
+    """A model name, or a compute capability for a card that has no known name."""
+    text = text.strip()
+    if stated := re.fullmatch(r"([0-9]{1,2})\.([0-9])|sm_?([0-9]{1,2})([0-9])", text.lower()):
+        major, minor = (part for part in stated.groups() if part)
+        return Card(f"sm_{major}{minor}", f"{int(major)}.{minor}")
+    models = gpu_models.by_name(text)
+    if capability := gpu_models.capability_of_name(text):
+        whole = text.lower() in models[0].name.lower() and len(models) == 1
+        return Card(models[0].name if whole else text, capability)
+    if models:
+        meanings = {model.capability: model.name for model in reversed(models) if model.capability}
+        listing = " or ".join(f"{name!r} ({capability})" for capability, name in sorted(meanings.items()))
+        raise InputError(f"GPU {text!r} may be {listing}; give its full name or its compute capability")
+    raise InputError(f"unknown GPU {text!r}; did you mean {_nearest_model(text)!r}? (A compute capability also works.)")
+
+
+def _nearest_model(text: str) -> str:
+    def closeness(name: str) -> float:
+        words = name.lower().split()
+        spans = (" ".join(words[start:stop]) for start in (0, 1) for stop in (start + 1, start + 2, None))
+        best = max(difflib.SequenceMatcher(None, typed, span).ratio() for span in spans)
+        return best - len(name) / 1000
+
+    typed = text.lower().removeprefix("nvidia ")[:80]
+    return max(filter(gpu_models.capability_of_name, gpu_models.names()), key=closeness)
+
+
+_COMMON_GLIBC = "2.28"
+
+
+def has_common_glibc(host: Host) -> bool:
+    """Locks know two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes."""
+    return version_key(host.glibc or _COMMON_GLIBC) >= version_key(_COMMON_GLIBC)

@@ -1,0 +1,345 @@
+"""What the user asks for: stacks with their versions, pins and extras, checked and normalised."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import date
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from packaging.utils import canonicalize_name
+
+from ...module_utils.common.schema import Job, Values
+from ...module_utils.vendors.registry import RUNTIMES
+from ..catalogue.records import SOURCES, Catalogue
+from ..catalogue.stacks import SIZE_NOTES, StackDefinition
+from ..common.errors import InputError, unknown
+from ..common.versions import starts_with
+from . import requirements_txt
+from .typed_text import as_text
+
+TOOLKIT_PINS = {runtime.toolkit: runtime.toolkit_pattern for runtime in RUNTIMES.values()}
+BUILD_PINS = ("python", "torch", "variant", "cuda", "cudnn", "gcc", *TOOLKIT_PINS)
+_VERSION = r"[0-9]+(\.[0-9]+)*"
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    version: str | None = None
+    pins: Mapping[str, str] = field(default_factory=dict)
+    extras: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    git: str | None = None
+    commit: str | None = None
+    editable: bool = False
+    patch: str | None = None  # None: the recipe's own. "none": no patch. Else a file on the controller.
+    as_of: str | None = None
+    env: str | None = None
+    optional_extras: Sequence[str] = ()
+    packages: Sequence[str] = ()  # with those of the `requirements` files
+    source_builds: Sequence[str] = ()
+    job: Job = field(default_factory=dict)
+    docker: dict[str, str] | None = None
+    constraints: Sequence[str] = ()  # from -c in the `requirements` files
+
+    @property
+    def label(self) -> str:
+        """The environment's name."""
+        return self.env or self.name
+
+
+def parse_stacks(
+    stacks: object,
+    catalogue: Catalogue,
+    pins: Mapping[str, object] | None = None,
+    include: Sequence[str] = (),
+    folder: str | Path | None = None,
+) -> list[Request]:
+    """Requests from names, `name==version` or mappings, and for each name in `include` that is not among them.
+
+    Each of `pins` goes to every stack that has such a pin. Relative paths start in `folder`.
+    """
+    entries = [parse_entry(item, catalogue) for item in listed(stacks)]
+    named = [entry.get(key) for entry in entries for key in ("name", "env")]
+    entries += [parse_entry(name, catalogue) for name in dict.fromkeys(include) if name not in named]
+    if not entries:
+        raise InputError(f"no stack is asked for; name one of {', '.join(catalogue.stacks)}")
+    names = [entry["env"] or entry["name"] for entry in entries]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"{twice!r} is listed twice; give each environment a name of its own with `env`")
+    valid = {entry["name"]: pin_names(catalogue.stacks[entry["name"]]) for entry in entries}
+    shared = _pin_mapping(pins, [key for keys in valid.values() for key in keys])
+    requests = []
+    for entry in entries:
+        keys = valid[entry["name"]]
+        own = {**{key: shared[key] for key in shared if key in keys}, **_pin_mapping(entry.get("pins"), keys)}
+        requests.append(_request(entry, own, catalogue, Path(folder or ".")))
+    return requests
+
+
+def parse_sources(sources: object) -> list[str]:
+    names = [str(name).lower() for name in listed(sources)]
+    if not names:
+        raise InputError(f"no source for torch is configured; name one of {', '.join(SOURCES)}")
+    for name in names:
+        if name not in SOURCES:
+            raise unknown("source", name, SOURCES)
+    return names
+
+
+def listed(value: object) -> list[Any]:
+    """A list, one mapping, or text such as `verl,fairseq` from -e or an INI inventory."""
+    if isinstance(value, str):
+        return [word for word in re.split(r"[,\s\[\]'\"]+", re.sub(r"\s*==\s*", "==", value)) if word]
+    if isinstance(value, Sequence):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def parse_entry(item: object, catalogue: Catalogue) -> Values:
+    """Return one item of `gpufleet_stacks` as a mapping with a known `name`, and an `env` that may be None."""
+    if item is None:
+        raise InputError("the list of stacks has an empty item; name a stack there, or remove its `-`")
+    entry: Values = dict(item) if isinstance(item, Mapping) else {"name": item}
+    keys = [*(option.name for option in fields(Request)), "requirements"]
+    for key in entry:
+        if key not in keys:
+            raise unknown("stack option", key, keys)
+    if "name" not in entry:
+        raise InputError(
+            f"the stack with {', '.join(entry) or 'no keys'} has no `name`; add one of {', '.join(catalogue.stacks)}"
+        )
+    name, _, version = (part.strip() for part in str(entry["name"]).partition("=="))
+    entry["name"] = name.lower()
+    if entry["name"] not in catalogue.stacks:
+        raise unknown("stack", name, catalogue.stacks)
+    if version:
+        if entry.get("version") is not None and str(entry["version"]) != version:
+            raise InputError(f"{name} has both the versions {version} and {entry['version']}; keep one")
+        entry["version"] = version
+    env = entry["env"] = None if entry.get("env") in (None, entry["name"]) else as_text("`env`", entry["env"])
+    if env is not None and (env in catalogue.stacks or not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", env)):
+        raise InputError(f"{env!r} cannot name an environment; use letters, digits, . _ and -, and no stack's name")
+    return entry
+
+
+def pin_names(stack: StackDefinition) -> list[str]:
+    """Return all that can be pinned for a stack."""
+    own = [*stack.choices(), *(key for recipe in stack.recipes for key in recipe.packages)]
+    return list(dict.fromkeys([*BUILD_PINS, *filter(None, [stack.package]), *own]))
+
+
+def _mapping(what: str, value: object) -> Mapping[Any, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise InputError(f"{what} must be a mapping of names to values, written as {{NAME: value}}")
+    return value or {}
+
+
+def _pin_mapping(pins: object, valid: Sequence[str]) -> dict[str, object]:
+    lowered = {str(key).strip().lower(): value for key, value in _mapping("pins", pins).items()}
+    for key, value in lowered.items():
+        if key not in valid:
+            raise unknown("pin", key, valid)
+        if value is None:
+            raise InputError(f"the pin {key} is empty; give it a value, or remove it")
+    return lowered
+
+
+def _request(entry: Values, raw_pins: dict[str, object], catalogue: Catalogue, folder: Path) -> Request:
+    stack = catalogue.stacks[entry["name"]]
+    if entry.get("version") is not None:
+        raw_pins[stack.package or "torch"] = entry["version"]
+    pins: dict[str, str] = {}
+    for key, value in raw_pins.items():
+        for pin, text in _pin(key, value, stack, catalogue).items():
+            if pins.setdefault(pin, text) != text:
+                raise InputError(f"{pin} is pinned to both {pins[pin]} and {text}; keep one")
+    version = pins.pop(stack.package or "", None)
+    own = requirements_txt.parse(entry.get("packages"), entry.get("requirements"), folder)
+    source_builds = [as_text("an item of `source_builds`", name) for name in listed(entry.get("source_builds"))]
+    return Request(
+        name=stack.name,
+        version=version,
+        pins=pins,
+        extras=sorted(_extras(entry.get("extras"), stack)),
+        optional_extras=_extras(entry.get("optional_extras"), stack),
+        env=entry["env"],
+        packages=own.packages,
+        constraints=own.constraints,
+        source_builds=sorted(canonicalize_name(name) for name in source_builds),
+        job=_job(entry.get("job"), stack),
+        docker=_docker(entry),
+        environment=_environment(entry.get("environment")),
+        patch=_patch(entry.get("patch")),
+        as_of=_as_of(entry.get("as_of")),
+        **_git(entry, stack, version),
+    )
+
+
+def _patch(value: object) -> str | None:
+    if value is None or value is True:
+        return None
+    if value is False:
+        return "none"
+    return as_text("`patch`", value)
+
+
+def _extras(value: object, stack: StackDefinition) -> list[str]:
+    extras = list(dict.fromkeys(str(extra).lower().replace("flash_attn", "flash-attn") for extra in listed(value)))
+    offered = sorted({extra for recipe in stack.recipes for extra in recipe.extras})
+    for extra in extras:
+        if extra not in offered:
+            raise unknown(f"{stack.name} extra", extra, offered)
+    return extras
+
+
+def _job(value: object, stack: StackDefinition) -> Job:
+    """Each value in the type of the recipe's own."""
+    recipe, job = stack.recipes[0], {}
+    defaults = {**recipe.job, **(recipe.sizes[0] if recipe.sizes else {})}
+    defaults = {key: default for key, default in defaults.items() if key not in (*SIZE_NOTES, "algorithms")}
+    for key, given in _mapping("job", value).items():
+        if key not in defaults:
+            raise unknown(f"{stack.name} job setting", key, defaults)
+        kind, text = type(defaults[key]), str(given)
+        if kind is str and not isinstance(given, float):
+            text = as_text(f"job setting {key}", given)
+        try:
+            job[key] = {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+            if kind in (int, float) and not (0 if key == "loader_workers" else 1e-99) <= float(text) < 1e12:
+                raise ValueError
+        except (KeyError, ValueError):
+            raise InputError(f"job setting {key} cannot be {given!r}; write it like {defaults[key]}") from None
+    return job
+
+
+def _docker(entry: Values) -> dict[str, str] | None:
+    value = entry.get("docker")
+    if value in (None, False):
+        return None
+    options = {"base": "debian:12"} if value is True else _mapping("docker, unless true,", value)
+    if set(options) not in ({"base"}, {"image"}) or not all(
+        re.fullmatch(r"\w[\w./:@-]*", as_text("the image in `docker`", image)) for image in options.values()
+    ):
+        raise InputError(
+            "`docker` must be true, {base: IMAGE} to build on an image, or {image: IMAGE} to use one as it is"
+        )
+    if entry.get("editable") or "apex" in listed(entry.get("extras")) + listed(entry.get("optional_extras")):
+        raise InputError("an image cannot hold an editable checkout or Apex; leave those out, or `docker`")
+    return {key: str(name) for key, name in options.items()}
+
+
+def _pin(key: str, value: object, stack: StackDefinition, catalogue: Catalogue) -> dict[str, str]:
+    """One pin as typed, as the pins that it means."""
+    text = str(value).strip().lower().removeprefix("=")
+    if isinstance(value, float) and key == "python" and value == 3.1:
+        text = "3.10"
+    elif isinstance(value, float) and _may_have_lost_a_zero(key, value, catalogue):
+        raise InputError(
+            f"{key}: {value} is a number in YAML, which cannot tell {value} from {value}0; put it in quotes"
+        )
+    choices = stack.choices(key)
+    if choices:
+        text = {"bf16": "bfloat16", "fp16": "float16", "fp32": "float32"}.get(text, text)
+        if text not in choices and text not in catalogue.features:
+            raise unknown(key, value, choices)
+    elif key in ("variant", "cuda"):
+        found = re.fullmatch(r"(?:cu|cuda)? ?(9|[1-9][0-9])\.?([0-9])(\.[0-9]+)?", text)
+        if key == "cuda" and re.fullmatch("9|1[0-9]", text):
+            return {"cuda": text}
+        if not found and text != "cpu":
+            raise unknown(key, value, sorted({build.variant for build in catalogue.builds}))
+        return {"variant": f"cu{found[1]}{found[2]}" if found else text}
+    elif key == "torch" and "+" in text:
+        version, _, variant = text.partition("+")
+        return {**_pin(key, version, stack, catalogue), **_pin("variant", variant, stack, catalogue)}
+    elif key == stack.package:
+        versions = [recipe.version for recipe in stack.recipes if recipe.version]
+        text = next((recipe.version or "" for recipe in stack.recipes if recipe.alias == text), text)
+        text = next((version for version in versions if starts_with(version, text.removeprefix("v"))), text)
+        if text not in versions:
+            raise unknown(f"{stack.name} version", str(value), versions)
+    elif not re.fullmatch(
+        {"python": r"3\.[0-9]+", "gcc": r"[0-9]+", **TOOLKIT_PINS}.get(key, _VERSION + r"(\.?(post|rc)[0-9]+)?"),
+        text,
+    ):
+        example = {"python": "3.10", "gcc": "11"}.get(key, "2.6.0")
+        raise InputError(f"pin {key}={value!r} is not a version of the right form; write it like {example}")
+    return {key: text}
+
+
+def _may_have_lost_a_zero(key: str, value: float, catalogue: Catalogue) -> bool:
+    """Tell whether a number such as 9.1 may have been typed as 9.10, because there is such a release."""
+    if key not in BUILD_PINS:
+        return True
+    releases: dict[str, list[str]] = {
+        "torch": [build.version for build in catalogue.builds],
+        "cudnn": [build.cudnn for build in catalogue.builds if build.cudnn],
+        "cuda": list(catalogue.toolkits),
+        "variant": list(catalogue.toolkits),
+    }
+    return any(starts_with(release, f"{value}0") for release in releases.get(key, ()))
+
+
+def _environment(value: object) -> dict[str, str]:
+    variables = {
+        as_text("a name in `environment`", name): as_text(f"{name} in `environment`", text)
+        for name, text in _mapping("environment", value).items()
+    }
+    for name, text in variables.items():
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or "\0" in text:
+            raise InputError(f"{name!r} cannot be an environment variable; use letters, digits and _ in its name")
+        if name in ("PATH", "CONDA_PREFIX"):
+            raise InputError(f"{name} belongs to activation and cannot be set in `environment`; set it in your shell")
+    return variables
+
+
+def _as_of(value: object) -> str | None:
+    if value is None or value == "none":
+        return value
+    try:
+        return date.fromisoformat(str(value)).isoformat()
+    except ValueError:
+        raise InputError(f"as_of {value!r} is not a date; write it like 2025-08-15, or `none`") from None
+
+
+def _git(entry: Values, stack: StackDefinition, version: str | None) -> Values:
+    url, commit = entry.get("git"), entry.get("commit")
+    editable = str(entry.get("editable") or False).lower()
+    if editable not in ("true", "yes", "false", "no", "0"):
+        raise InputError(f"editable must be true or false, not {entry['editable']!r}")
+    if not url:
+        if commit or editable in ("true", "yes"):
+            raise InputError(f"`commit` and `editable` need a repository; add `git: URL` to {stack.name}")
+        return {}
+    if not stack.package:
+        raise InputError(f"{stack.name} is installed from wheels only; remove `git`")
+    if not isinstance(commit, str) or not re.fullmatch(r"\w[\w./+-]*", commit):
+        raise InputError(f"{stack.name} from git needs `commit`: a hash, tag or branch, in quotes if it is all digits")
+    versions = list(dict.fromkeys(recipe.version or "" for recipe in stack.recipes if not recipe.alias))
+    if version is None and len(versions) > 1 and stack.git_needs_version:
+        raise InputError(
+            f"{stack.name} from git needs `version`, the release nearest to the commit: {', '.join(versions)}"
+        )
+    return {"git": git_url(str(url).strip()), "commit": commit, "editable": editable in ("true", "yes")}
+
+
+def git_url(text: str) -> str:
+    """A URL that both git and uv take, from the forms that people use."""
+    url = text.removeprefix("git+")
+    if url.startswith("/"):
+        url = f"file://{url}"
+    elif short := re.fullmatch(r"(\w[\w.-]*@[\w.-]+):/?(.*)", url):
+        url = f"ssh://{short[1]}/{short[2]}"
+    if not re.fullmatch(r"(https?|ssh|file)://[^\s#;]+", url):
+        raise InputError("`git` must be an https, http, ssh or file URL, with any space written as %20")
+    parts = urlsplit(url)
+    if parts.password or (parts.username and parts.scheme != "ssh"):
+        raise InputError(
+            "the git URL holds credentials, which would be stored in the lock; use SSH or a credential helper"
+        )
+    return url

@@ -1,0 +1,106 @@
+"""The user's own packages, from a list or a requirements file, as requirements that a lock can hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from ...module_utils.common.secret_variables import redact
+from ..common.errors import InputError
+from ..common.text_files import read_text
+from .typed_text import as_text
+
+# These are on PyPI, and installing them from there gives the wrong thing or starts a blind compile.
+_EXTRAS_INSTEAD = {
+    "apex": "PyPI's apex is not NVIDIA's; use `extras: [apex]` in gpufleet_stacks",
+    "flash-attn": "it must be compiled for the planned torch; use `extras: [flash-attn]` on a stack that offers it",
+}
+# A file's name is a valid name of a package too, which anybody could publish.
+_FILE_ENDINGS = (".txt", ".in", ".toml", ".yml", ".yaml", ".whl", ".tar.gz", ".zip")
+_INCLUDE = re.compile(r"(?P<option>-r|--requirement|-c|--constraint)[\s=]*(?P<file>.+)")
+
+
+class OwnPackages(NamedTuple):
+    packages: list[str]
+    constraints: list[str]  # limits on packages that something else brings
+
+
+def parse(packages: object, files: object, folder: Path) -> OwnPackages:
+    """Read the `packages` and the `requirements` files of an entry."""
+    wanted = {checked(as_text("an item of `packages`", item), "packages") for item in _as_list(packages)}
+    constraints = set()
+    for name in _as_list(files):
+        path = folder / Path(as_text("an item of `requirements`", name)).expanduser()
+        for requirement, is_constraint in _read(path, (), False):
+            # torch is always installed, and its version is the solver's to choose, which reads `packages`.
+            if is_constraint and Requirement(requirement).name != "torch":
+                constraints.add(requirement)
+            else:
+                wanted.add(requirement)
+    return OwnPackages(sorted(wanted), sorted(constraints))
+
+
+def checked(text: str, where: str, is_constraint: bool = False) -> str:
+    """Return a requirement in its normal form, or raise InputError if a lock cannot hold it."""
+    text = text.strip()
+    try:
+        requirement = Requirement(text)
+    except (InvalidRequirement, RecursionError):
+        problem = "it is not a requirement; write one to a line or item, like wandb>=0.19"
+        if text.startswith("-"):
+            problem = (
+                "options are not taken; name mirrors in gpufleet_pypi_index, and `pip install -e` your own code later"
+            )
+        raise _refusal(text, where, problem) from None
+    if requirement.url:
+        problem = "a lock names no server; put the package on your index, or `pip install --no-deps` it later"
+        raise _refusal(text, where, problem)
+    if text.lower().endswith(_FILE_ENDINGS):
+        problem = "it names a file; give a file of requirements as `requirements` of the entry in gpufleet_stacks"
+        raise _refusal(text, where, problem)
+    requirement.name = canonicalize_name(requirement.name)
+    if requirement.name in _EXTRAS_INSTEAD and not is_constraint:
+        raise _refusal(text, where, _EXTRAS_INSTEAD[requirement.name])
+    return str(requirement)
+
+
+def _refusal(text: str, where: str, problem: str) -> InputError:
+    return InputError(f"cannot use {redact(text)!r:.200} in {where}: {problem}")
+
+
+def _as_list(value: object) -> Sequence[object]:
+    """Return the items of a list. A requirement may hold commas and spaces, so text is one item."""
+    if value is None:
+        return []
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return value
+    return [value]
+
+
+def _read(path: Path, parents: tuple[Path, ...], is_constraint: bool) -> Iterator[tuple[str, bool]]:
+    """Yield each requirement of a file and of those that it includes, and whether it is a constraint."""
+    if path.resolve() in parents:
+        raise InputError(f"{path} includes itself through -r or -c; remove that line")
+    for line in _lines(path):
+        if included := _INCLUDE.fullmatch(line):
+            if "://" in included["file"]:
+                raise _refusal(line, str(path), "it names a URL; save that file beside this one, and name it there")
+            file = path.parent / re.sub(r"""^(["'])(.*)\1$""", r"\2", included["file"])
+            yield from _read(file, (*parents, path.resolve()), included["option"] in ("-c", "--constraint"))
+        else:
+            yield checked(line, str(path), is_constraint), is_constraint
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """Yield the lines without comments and hashes, with continued ones joined."""
+    # Only a comment can hold more than ASCII, so its encoding does not matter. Comments go first, as one may end in \.
+    text = read_text(path, "requirements file", errors="replace").replace("\ufeff", "").replace("\xa0", " ")
+    text = re.sub(r"(?<!\S)#.*", "", text)
+    for joined in re.sub(r"\\[ \t]*(\n|\Z)", " ", text).splitlines():
+        if line := re.sub(r"\s--hash[= ]\S+", "", joined).strip():
+            yield line

@@ -1,0 +1,80 @@
+"""Plan a live host: the solver, plus what only the controller knows (earlier locks, sources that answer)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...module_utils.common.schema import BuiltPlan, DriverPlan, HostPlan, StackPlan
+from ..catalogue.records import Catalogue
+from ..common.errors import LockError
+from ..inputs.host import Host
+from ..inputs.request import Request
+from ..solver.solver import solve
+from . import companions, locked_plan, recovery
+from .store import LockStore
+
+
+def plan_host(
+    host: Host,
+    requests: Sequence[Request],
+    sources: Sequence[str],
+    catalogue: Catalogue,
+    store: LockStore,
+    pytorch_answers: Callable[[], bool],
+    driver_plan: DriverPlan | None = None,
+    installed: Mapping[str, BuiltPlan] | None = None,
+) -> HostPlan:
+    """PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet.
+
+    `installed` has the pins of the host's environments, which hold where the controller has no record of them.
+    """
+    running = host.driver
+    if driver_plan and driver_plan["action"] == "install":  # the stacks must suit the driver to come
+        host = replace(host, driver=str(driver_plan["branch"]))
+    marks = {
+        request.label: locked_plan.request_digests(request, host, list(sources), catalogue) for request in requests
+    }
+    choices = {
+        name: choice
+        for name, choice in store.choices(host.name).items()
+        if name in marks and choice["key"] == marks[name]["key"]
+    }
+    held = {name: choice["pins"] for name, choice in choices.items()}
+    held |= recovery.pins_in_use(installed or {}, host, sources, store)
+    otherwise: dict[str, str] = {}
+
+    def keep(request: Request, fresh: StackPlan | None) -> StackPlan | None:
+        name = request.label
+        if stack := locked_plan.held_plan(store, choices.get(name, {}), marks[name], request, fresh):
+            otherwise[name] = "plan it otherwise" if fresh else "refuse it"
+        return stack or fresh
+
+    plan = solve(host, requests, sources, catalogue, held, keep)
+    unlocked = [stack["pins"] for name, stack in plan["stacks"].items() if stack["pins"] != held.get(name)]
+    if any(pins["source"] == "pytorch" for pins in unlocked) and not pytorch_answers():
+        plan = solve(host, requests, [source for source in sources if source != "pytorch"], catalogue, held, keep)
+    plan["warnings"] += (
+        f"{name} is held as it was locked; this release would {verdict}: see `gpufleet lock --upgrade --check`"
+        for name, verdict in otherwise.items()
+    )
+    plan.update({"driver": running, "driver_plan": driver_plan})
+    if driver_plan and driver_plan["conflicts"]:
+        plan.update({"status": "refused", "hardware_class": None, "stacks": {}, "conflicts": driver_plan["conflicts"]})
+    for name, stack in plan["stacks"].items():
+        path = store.lock_path(stack["stack"], stack["pins"], stack["install"]["lock_request"])
+        stack["lock"] = {"path": str(path), **marks[name], "shape": locked_plan.plan_digest(stack)}
+        plan["warnings"] += _lock_warnings(name, path, store)
+    return plan
+
+
+def _lock_warnings(name: str, path: Path, store: LockStore) -> list[str]:
+    """Warn of a stored lock that cannot work. It is left as it is, since replacing it may move other packages."""
+    try:
+        lock = store.lock(store.own_lock(path.name))
+    except LockError:  # reported when the lock is needed
+        return []
+    if not lock:
+        return []
+    return [f"{name}'s lock holds {misfit}; run `gpufleet lock --upgrade`" for misfit in companions.misfits(lock)]

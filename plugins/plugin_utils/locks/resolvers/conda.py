@@ -1,0 +1,59 @@
+"""Resolve the conda-forge part of a lock, for the host's processor and glibc."""
+
+from __future__ import annotations
+
+import asyncio
+
+import rattler
+from rattler.exceptions import GatewayError, SolverError
+
+from ....module_utils.common.schema import CondaLock, LockedFile, LockRequest
+from ....module_utils.common.secret_variables import redact
+from ...common.errors import LockError
+
+_SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+
+
+def resolve(request: LockRequest, channel: str) -> CondaLock:
+    """The environment's packages and the micromamba that installs them, as paths below any mirror of the channel."""
+    # A host can unpack only .tar.bz2 with the standard library.
+    installer = _solve(["micromamba>=2"], request, channel, rattler.PackageFormatSelection.ONLY_TAR_BZ2)
+    packages = _solve(list(request["conda"]), request, channel, rattler.PackageFormatSelection.PREFER_CONDA)
+    return {"installer": next(row for row in installer if row["name"] == "micromamba"), "packages": packages}
+
+
+def _solve(
+    specs: list[str], request: LockRequest, channel: str, formats: rattler.PackageFormatSelection
+) -> list[LockedFile]:
+    system = {"__glibc": request["glibc"], "__unix": "0", "__linux": "3.10"}
+    solving = rattler.solve(
+        [channel],
+        specs,
+        platforms=[rattler.Subdir(_SUBDIRS[request["machine"]]), rattler.Subdir("noarch")],
+        virtual_packages=[
+            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+            for name, version in system.items()
+        ],
+        package_format_selection=formats,
+    )
+    try:
+        records = asyncio.run(solving)
+    except (SolverError, GatewayError) as error:
+        raise LockError(
+            redact(f"cannot resolve {' '.join(specs)} from {channel}; check the network and the channel: {error}")
+        ) from None
+    rows: list[LockedFile] = []
+    for record in rattler.PackageRecord.sort_topologically([*records]):
+        file = next(other.file_name for other in records if other.name == record.name)
+        if not record.sha256:
+            raise LockError(f"the channel gives no SHA-256 for {file}; use another mirror in gpufleet_conda_channel")
+        rows.append(
+            {
+                "name": record.name.normalized,
+                "version": str(record.version),
+                "file": f"{record.subdir}/{file}",
+                "sha256": record.sha256.hex(),
+                "size": record.size,
+            }
+        )
+    return rows

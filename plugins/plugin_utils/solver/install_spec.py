@@ -1,0 +1,83 @@
+"""What must be locked and installed for a chosen candidate. Hosts with equal specs share one lock."""
+
+from __future__ import annotations
+
+import re
+
+from ...module_utils.binaries.fatbin import TORCH_BINARIES
+from ...module_utils.common.schema import InstallSpec, LockRequest
+from ..common.versions import version_key
+from ..extensions import recipes
+from ..inputs.host import _COMMON_GLIBC, has_common_glibc
+from .rules import Candidate, Problem, planned_versions, requirement
+
+
+def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, str]) -> LockRequest:
+    """The resolvers' whole input."""
+    recipe, build, request = chosen.recipe, chosen.build, problem.request
+    package = problem.catalogue.stacks[request.name].package
+    planned = planned_versions(chosen, problem)
+    own = [_without_variant(item) for item in request.packages if requirement(item).name != "torch"]
+    wanted = [*recipe.requirements, *own]
+    if chosen.plugin:
+        wanted += chosen.plugin.packages()
+    requirements = [
+        f"torch=={build.version}",
+        *build.requirements,
+        *(f"{name}=={planned[name]}" for name in recipe.packages),
+        *(f"{item}=={build.companions[item]}.*" if item in build.companions else item for item in wanted),
+    ]
+    if package and not request.git:
+        requirements.append(f"{recipe.distribution or package}=={recipe.version}")
+    # 0.11 is enough. The other classes keep the floor that is part of the names of their released locks.
+    conda = [f"python={chosen.python}", "uv>=0.11" if chosen.plugin else "uv>=0.12"]
+    if recipe.compiles or (request.git and recipe.git_compiles):
+        conda.append(f"gxx={pins['gcc']}")
+    asked: LockRequest = {
+        "machine": build.machine,
+        "glibc": max(_COMMON_GLIBC if has_common_glibc(problem.host) else build.glibc, recipe.glibc, key=version_key),
+        "python": chosen.python,
+        "conda": [*conda, "git"] if request.git else conda,
+        "requirements": sorted(set(requirements)),
+        "build_requirements": list(recipe.build_requirements),
+        "source_builds": [*recipe.source_builds, *request.source_builds],
+        "torch_variant": build.variant if pins["source"] == "pytorch" else None,
+        "as_of": None if request.as_of == "none" else request.as_of or recipe.as_of,
+        "git": None,
+    }
+    if package and request.git and request.commit:
+        asked["git"] = {"package": package, "url": request.git, "commit": request.commit}
+    if request.constraints:  # an empty key would rename every stored lock
+        asked["constraints"] = [_without_variant(item) for item in request.constraints]
+    return asked
+
+
+def _without_variant(item: str) -> str:
+    """Drop a local version such as +cu118, which is the plan's to choose."""
+    return re.sub(r"\+\w+", "", item)
+
+
+def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, str], settings: dict[str, str]) -> InstallSpec:
+    request, recipe = problem.request, chosen.recipe
+    stack = problem.catalogue.stacks[request.name]
+    kernels = [
+        *recipe.kernels,
+        *(name for value in settings.values() for name in recipe.setting_kernels.get(value, ())),
+    ]
+    modules = [module for name in kernels for module in recipes.row(name)["modules"]]
+    cuda = f"cuda-{pins['cuda']}" if recipe.toolkit and "arch_list" in pins else None
+    return {
+        "lock_request": lock_request(chosen, problem, pins),
+        "editable": request.editable,
+        "patch": None if request.patch == "none" else request.patch or recipe.patch,
+        "patch_optional": bool(recipe.patch_optional and request.git and not request.patch),
+        "imports": list(stack.imports),
+        "binaries": [TORCH_BINARIES, *recipe.binaries, *(f"{module.replace('.', '/')}.*so" for module in modules)],
+        "check": stack.check,
+        "launchers": dict(stack.launchers),
+        "absent_flags": dict(recipe.absent_flags),
+        "kernels": kernels,
+        "apex": ["cpp_ext", "cuda_ext", *recipe.apex],
+        "toolkit": chosen.plugin.toolkit if chosen.plugin else cuda,
+        "docker": request.docker,
+    }

@@ -1,0 +1,155 @@
+"""Explain a request that no candidate satisfies: the facts that conflict, and the smallest change that works."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from ...module_utils.common.schema import Change
+from ..catalogue.records import SOURCES, Build, cuda_of
+from ..common.plan import Conflict, Violation
+from ..common.versions import starts_with, version_key
+from ..inputs.request import TOOLKIT_PINS
+from ..vendors.nvidia.driver_rules import branch_range
+from ..vendors.registry import vendor_of
+from .rules import Candidate, Problem, candidates, violations
+
+# How much each change asks of the user.
+_COST = {
+    "gcc": 1,
+    "torch": 4,
+    "source": 4,
+    "version": 6,
+    "without": 8,
+    "packages": 8,
+    **dict.fromkeys(TOOLKIT_PINS, 16),
+    "driver": 16,
+    "glibc": 32,
+}
+_ANY_OTHER_PIN = 2
+_GIVING_UP_THE_GPU = 100
+_IMPOSSIBLE = 1000
+
+
+def conflicts(problem: Problem) -> list[Conflict]:
+    stack = problem.catalogue.stacks[problem.request.name]
+    vendor = vendor_of(problem.host)
+    if vendor and not any(vendor.name in recipe.hardware for recipe in stack.recipes):
+        served = [name for name, other in problem.catalogue.stacks.items() if vendor.name in other.recipes[0].hardware]
+        message = f"{stack.name} is not offered on {vendor.runtime.title}"
+        return [Conflict("hardware", message, f"use {' or '.join(served)}", problem.request.label)]
+    judged = [(candidate, violations(candidate, problem)) for candidate in candidates(problem)]
+    asked_for = [pair for pair in judged if all(broken.kind != "pin" for broken in pair[1])]
+    causes = min(asked_for, key=lambda pair: _cost(pair[1]))[1] if asked_for else [_nothing_matches(problem)]
+    mendable = [pair for pair in judged if _cost(pair[1]) < _IMPOSSIBLE]
+    if not mendable:
+        change, way_out = (
+            Change(),
+            f"no version of {problem.request.name} runs on this hardware; use another host or stack",
+        )
+    else:
+        candidate, broken = min(mendable, key=lambda pair: (_cost(pair[1]), _distance(pair[0], problem)))
+        change = _change(broken)
+        way_out = f"{' and '.join(_steps(change, problem))}; that gives {candidate.build} on Python {candidate.python}"
+    return [Conflict(cause.kind, cause.message, way_out, problem.request.label, change) for cause in causes]
+
+
+def _cost(broken: list[Violation]) -> int:
+    total = 0
+    for violation in broken:
+        pins = violation.fix.get("pins", {})
+        if not violation.fix:
+            total += _IMPOSSIBLE
+        elif pins.get("variant") == "cpu":
+            total += _GIVING_UP_THE_GPU
+        else:
+            total += sum(_COST.get(key, _ANY_OTHER_PIN) for key in pins or violation.fix)
+    return total
+
+
+def _distance(candidate: Candidate, problem: Problem) -> list[int]:
+    """How many release series lie between the candidate's torch, Python and CUDA and the pinned ones."""
+    series = {version_key(build.version)[:2] for build in problem.catalogue.builds} | {
+        (3, minor) for minor in range(30)
+    }
+    distances = []
+    for version, key in ((candidate.build.version, "torch"), (candidate.python, "python")):
+        if pinned := re.match(r"\d+(\.\d+)?", problem.request.pins.get(key, "")):
+            low, high = sorted([version_key(version)[:2], version_key(pinned.group())])
+            distances.append(sum(low <= each < high for each in series))
+    variant, lines = problem.request.pins.get("variant", "cpu"), list(problem.catalogue.toolkits)
+    if candidate.build.toolkit and variant != "cpu" and cuda_of(variant) in lines:
+        distances.append(abs(lines.index(cuda_of(variant)) - lines.index(candidate.build.toolkit.version)))
+    if variant != "cpu" and not candidate.build.toolkit:
+        distances.append(99)
+    return distances
+
+
+def _change(broken: list[Violation]) -> Change:
+    """Add up the fixes of all that a candidate breaks."""
+    change: Change = {}
+    for violation in broken:
+        fix = violation.fix.copy()
+        if "pins" in fix:
+            fix["pins"] = {**change.get("pins", {}), **fix["pins"]}
+        for key in ("without", "packages"):
+            if key in fix:
+                fix[key] = list(dict.fromkeys([*change.get(key, ()), *fix[key]]))
+        change.update(fix)
+    return change
+
+
+def _steps(change: Change, problem: Problem) -> list[str]:
+    steps = [f"pin {key}={value}" if value else f"drop the {key} pin" for key, value in change.get("pins", {}).items()]
+    steps += [f"drop the {extra} extra" for extra in change.get("without", ())]
+    steps += [f"take {name} out of your packages" for name in change.get("packages", ())]
+    vendor = vendor_of(problem.host)
+    if vendor and vendor.runtime.toolkit in change:
+        steps.append(vendor.how_to_get_toolkit(str(change.get(vendor.runtime.toolkit))))
+    if "version" in change:
+        steps.append(f"ask for {problem.request.name}=={change['version']}")
+    if "source" in change:
+        name = change["source"]
+        steps.append(f"make {SOURCES[name]} available (gpufleet_sources, or a mirror in gpufleet_{name}_index)")
+    if "driver" in change:
+        last = branch_range(problem.host, problem.catalogue)[1]
+        steps.append(f"install driver {change['driver']} or later" + (f" (up to branch {last})" if last else ""))
+    if "glibc" in change:
+        steps.append(f"move to a system with glibc {change['glibc']} or later")
+    return steps
+
+
+def _nothing_matches(problem: Problem) -> Violation:
+    """Narrow torch's builds pin by pin to find the one that leaves nothing. If some remain, the stack is the cause."""
+    request, machine = problem.request, problem.host.machine
+    builds = [build for build in problem.catalogue.builds if build.machine == machine]
+    subject = "torch"
+    offers: dict[str, Callable[[Build], Sequence[str]]] = {
+        "torch": lambda build: [build.version],
+        "variant": lambda build: [build.variant],
+        "cuda": lambda build: [build.toolkit.version] if build.toolkit else [],
+        "python": lambda build: build.pythons,
+        "cudnn": lambda build: [build.cudnn] if build.cudnn else [],
+    }
+    for key, offer in offers.items():
+        if pinned := request.pins.get(key):
+            left = [build for build in builds if any(starts_with(value, pinned) for value in offer(build))]
+            if not left and key == "torch":
+                known = f"the catalogue runs from {builds[-1].version} to {builds[0].version}"
+                return Violation("no_such_wheel", f"there is no torch {pinned} for {machine}; {known}")
+            if not left:
+                there = ", ".join(dict.fromkeys(value for build in builds for value in offer(build)))
+                return Violation("no_such_wheel", f"{subject} has no {machine} wheel with {key} {pinned}, only {there}")
+            builds, subject = left, f"{subject} {pinned}" if key == "torch" else f"{subject} ({key} {pinned})"
+    needs = [
+        f"{recipe} needs torch {recipe.torch}"
+        + (f" ({recipe.torch_why})" if recipe.torch_why else "")
+        + f", Python {' or '.join(sorted(recipe.python, key=version_key))}"
+        + (f", CUDA {recipe.cuda['range']} ({recipe.cuda['why']})" if recipe.cuda else "")
+        + ("" if machine in recipe.machines else f", {' or '.join(recipe.machines)}")
+        for recipe in problem.catalogue.stacks[request.name].recipes
+        if request.version in (None, recipe.version)
+    ]
+    if vendor := vendor_of(problem.host):
+        needs.append(vendor.describe_builds())
+    return Violation("stack", f"{subject} on {machine} does not fit: {'; '.join(dict.fromkeys(needs))}")

@@ -1,0 +1,255 @@
+"""The candidates for a stack, best first, and the rules that each must pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from packaging.requirements import Requirement
+
+from ...module_utils.binaries.fatbin import runs_on
+from ...module_utils.common.schema import Change
+from ..catalogue.records import SOURCES, Build, Catalogue
+from ..catalogue.stacks import APEX, Recipe
+from ..common.plan import Violation
+from ..common.versions import satisfies, starts_with, version_key
+from ..extensions import recipes
+from ..inputs.host import Host
+from ..inputs.request import TOOLKIT_PINS, Request
+from ..vendors.base import TorchPlugin
+from ..vendors.nvidia.driver_rules import branch, branch_range, meets
+from ..vendors.registry import vendor_of
+
+_DEFAULT_GCC = 13  # for builds with no CUDA, where no nvcc sets a ceiling
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that decides one stack on one host. `driver` is the installed one, or else the recommended."""
+
+    host: Host
+    request: Request
+    driver: str | None
+    sources: Sequence[str]
+    catalogue: Catalogue
+
+
+@dataclass(frozen=True)
+class Candidate:
+    recipe: Recipe
+    build: Build
+    python: str
+    plugin: TorchPlugin | None = None  # for another vendor's cards
+
+    @property
+    def gcc_range(self) -> range:
+        return range(self.build.gcc, (self.build.toolkit.gcc if self.build.toolkit else _DEFAULT_GCC) + 1)
+
+    def capabilities(self, host: Host) -> list[str]:
+        """Those of the GPUs that it would run on: none for a CPU build."""
+        return host.capabilities if self.build.toolkit else []
+
+
+def candidates(problem: Problem) -> Iterator[Candidate]:
+    """Recipes in their order; within each the newest torch, then its best build, then the best Python."""
+    for recipe in problem.catalogue.stacks[problem.request.name].recipes:
+        builds = [
+            build
+            for build in problem.catalogue.builds
+            if build.machine == problem.host.machine
+            and build.machine in recipe.machines
+            and satisfies(build.version, recipe.torch)
+            and (not build.unconfirmed or problem.request.pins.get("variant") == build.variant)
+            and (not recipe.cuda or (build.toolkit and satisfies(build.toolkit.version, recipe.cuda["range"])))
+        ]
+        for build, plugin in _ranked(builds, recipe, problem):
+            whole = recipe
+            for extra in problem.request.extras:
+                whole = whole if _extra_obstacle(extra, recipe, build, problem) else whole.with_extra(extra)
+            pythons = (python for python in recipe.python if python in (plugin.python if plugin else build.pythons))
+            yield from (Candidate(whole, build, python, plugin) for python in pythons)
+
+
+def violations(candidate: Candidate, problem: Problem) -> list[Violation]:
+    every = (_pins, _own_packages, _recipe, _gpus, _vendor, _driver, _system)
+    return [broken for rule in every for broken in rule(candidate, problem)]
+
+
+def is_native(build: Build, driver: str | None) -> bool:
+    """Whether the driver is as new as the build's CUDA, so that no compatibility mode is needed."""
+    return bool(build.toolkit and driver and branch(driver) >= build.toolkit.branch)
+
+
+def preferred_variant(problem: Problem) -> dict[str, str] | None:
+    capabilities = problem.host.capabilities
+    rows = problem.catalogue.preferred_variants
+    return next(
+        (dict(row) for row in rows if capabilities and version_key(capabilities[-1]) < version_key(row["below"])), None
+    )
+
+
+def cudnn_fits(build: Build, problem: Problem) -> bool:
+    capabilities = problem.host.capabilities
+    if not build.cudnn or not capabilities:
+        return True
+    return version_key(capabilities[0]) >= version_key(problem.catalogue.cudnn_floor(build.cudnn))
+
+
+def below_floor(feature: str, capabilities: Sequence[str], catalogue: Catalogue) -> str | None:
+    """Why the GPUs cannot run a feature at all, or None."""
+    row = catalogue.features.get(feature)
+    if row and row.floor and capabilities and version_key(capabilities[0]) < version_key(row.floor):
+        gpu = "this GPU" if len(capabilities) == 1 else "the oldest GPU here"
+        return f"{feature} needs compute capability {row.floor}; {gpu} has {capabilities[0]}"
+    return None
+
+
+def setting_obstacle(value: str, candidate: Candidate, problem: Problem) -> str | None:
+    """Why a setting cannot work, apart from the GPUs' age."""
+    if value in candidate.recipe.setting_kernels and (candidate.plugin or problem.request.editable):
+        return f"{value} needs an NVIDIA GPU, and a source that is not editable"
+    vendor = vendor_of(problem.host)
+    return vendor.lacks(problem.host, value) if vendor else None
+
+
+def _ranked(builds: Sequence[Build], recipe: Recipe, problem: Problem) -> Sequence[tuple[Build, TorchPlugin | None]]:
+    if vendor := vendor_of(problem.host):
+        return vendor.builds(builds)
+    return [(build, None) for build in sorted(builds, key=lambda build: _rank(build, recipe, problem), reverse=True)]
+
+
+def _rank(build: Build, recipe: Recipe, problem: Problem) -> tuple[bool | tuple[int, ...], ...]:
+    release = (cudnn_fits(build, problem), build.version == recipe.prefer_torch, version_key(build.version))
+    if not build.toolkit:
+        return (*release, not problem.host.gpus)
+    cuda = version_key(build.toolkit.version)
+    native = is_native(build, problem.driver)
+    preferred = (preferred_variant(problem) or {}).get("variant") == build.variant
+    # Beyond the driver's own CUDA, the smallest step is the safest.
+    nearest = cuda if native else tuple(-part for part in cuda)
+    return (*release, False, preferred, native, native and "pypi" in build.sources, nearest)
+
+
+def _pins(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    recipe, build, request = candidate.recipe, candidate.build, problem.request
+    actual = {
+        "python": candidate.python,
+        "torch": build.version,
+        "variant": build.variant,
+        "cuda": build.toolkit.version if build.toolkit else None,
+        "cudnn": build.cudnn,
+    }
+    if request.version not in (None, recipe.version):
+        yield Violation("pin", "another version is asked for", {"version": recipe.version})
+    for key, value in request.pins.items():
+        if key in actual and not starts_with(actual[key], value):
+            yield Violation("pin", f"another {key} is pinned", {"pins": {key: actual[key]}})
+        elif key == "gcc" and int(value) not in (fits := candidate.gcc_range):
+            message = f"{build} compiles with gcc {fits[0]} to {fits[-1]}, not {value}"
+            yield Violation("compiler", message, {"pins": {key: str(fits[-1])}})
+        elif key not in (*actual, "gcc", *TOOLKIT_PINS, *recipe.packages, *recipe.settings):
+            yield Violation("stack", f"{recipe} is installed without {key}", {"pins": {key: None}})
+    if problem.host.gpus and not build.toolkit and request.pins.get("variant") != "cpu":
+        yield Violation("pin", "a CPU build would leave the GPUs idle", {"pins": {"variant": "cpu"}})
+
+
+@cache
+def requirement(text: str) -> Requirement:
+    return Requirement(text)
+
+
+def planned_versions(candidate: Candidate, problem: Problem) -> dict[str, str]:
+    """The packages whose version the plan fixes."""
+    recipe, package = candidate.recipe, problem.catalogue.stacks[candidate.recipe.stack].package
+    versions = {name: problem.request.pins.get(name, version) for name, version in recipe.packages.items()}
+    own = {package: recipe.version} if package and recipe.version else {}
+    return {**versions, **own, "torch": f"{candidate.build.version}+{candidate.build.variant}"}
+
+
+def _own_packages(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    """They narrow the choice among the builds that work, and can never bring in another."""
+    versions = planned_versions(candidate, problem) if problem.request.packages else {}
+    for wanted in map(requirement, problem.request.packages):
+        if wanted.name in versions and not wanted.specifier.contains(versions[wanted.name]):
+            message = f"your packages ask for {wanted}, and {candidate.recipe} has {versions[wanted.name]} here"
+            yield Violation("stack", message, {"packages": [wanted.name]})
+
+
+def _extra_obstacle(name: str, recipe: Recipe, build: Build, problem: Problem) -> tuple[str, str] | None:
+    """The kind of conflict, and its message."""
+    capabilities, extra = problem.host.capabilities if build.toolkit else [], recipe.extras.get(name)
+    if reason := below_floor(name, capabilities, problem.catalogue):
+        return "capability", reason
+    if extra is None:
+        return "stack", f"{recipe} is not offered with {name}"
+    if (name == APEX or extra.kernels) and not capabilities:
+        return "capability", f"{'Apex' if name == APEX else name} is compiled for a GPU, and none is used"
+    if extra.cuda and build.toolkit and not satisfies(build.toolkit.version, extra.cuda["range"]):
+        return "stack", f"{name} needs CUDA {extra.cuda['range']} ({extra.cuda['why']})"
+    lacking = next(filter(None, (recipes.lacks_code_for(kernel, capabilities) for kernel in extra.kernels)), None)
+    return ("capability", f"{name} cannot be compiled for compute capability {lacking}") if lacking else None
+
+
+def _vendor(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    vendor = vendor_of(problem.host)
+    if vendor and candidate.plugin:
+        if vendor.name not in candidate.recipe.hardware:
+            yield Violation("hardware", f"{candidate.recipe} is not offered on {vendor.runtime.title}")
+        yield from candidate.plugin.violations(problem.host, problem.request.pins)
+
+
+def _recipe(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    recipe, request = candidate.recipe, problem.request
+    capabilities = candidate.capabilities(problem.host)
+    limit = None if candidate.plugin else recipe.capability
+    if limit and not (capabilities and all(satisfies(cc, limit["range"]) for cc in capabilities)):
+        has = f"this host has {' and '.join(capabilities)}" if capabilities else "this host has no GPU"
+        needs = f"{recipe} needs compute capability {limit['range']} ({limit['why']})"
+        yield Violation("capability", f"{needs}; {has}")
+    elif not candidate.plugin and ("nvidia" if capabilities else "cpu") not in recipe.hardware:
+        yield Violation("hardware", f"{recipe} is offered only on {' and '.join(recipe.hardware)} hosts")
+    for key, choices in recipe.settings.items():
+        if value := request.pins.get(key):
+            fix: Change = {"pins": {key: None}}
+            if reason := below_floor(value, capabilities, problem.catalogue):
+                yield Violation("capability", reason, fix)
+            elif obstacle := setting_obstacle(value, candidate, problem):
+                yield Violation("stack", obstacle, fix)
+            elif value not in choices:
+                yield Violation("stack", f"{recipe} offers {key} {' or '.join(choices)}, not {value}", fix)
+    for extra in request.extras:
+        if blocked := _extra_obstacle(extra, recipe, candidate.build, problem):
+            yield Violation(*blocked, {"without": [extra]})
+
+
+def _gpus(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    build = candidate.build
+    for capability in candidate.capabilities(problem.host):
+        if not any(runs_on(sm, capability) for sm in build.architectures):
+            card = next(gpu for gpu in problem.host.gpus if gpu.compute_capability == capability)
+            held = " ".join(f"sm_{sm}" for sm in build.architectures)
+            yield Violation("arch", f"{build} holds code for {held}, and none of it runs on {card}")
+
+
+def _driver(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    toolkit, host = candidate.build.toolkit, problem.host
+    if toolkit and host.gpus and problem.driver and not meets(problem.driver, toolkit.floor):
+        last = branch_range(host, problem.catalogue)[1]
+        has = f"this host has {host.driver}" if host.driver else f"the branch for this host is {branch(problem.driver)}"
+        message = f"{candidate.build} needs driver {toolkit.floor} or later for CUDA {toolkit.version}; {has}"
+        yield Violation("driver", message, {} if last and branch(toolkit.floor) > last else {"driver": toolkit.floor})
+
+
+def _system(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    build, recipe, host = candidate.build, candidate.recipe, problem.host
+    needs = [(build.glibc, str(build)), (recipe.glibc, str(recipe))]
+    if candidate.plugin:
+        needs.append((candidate.plugin.glibc, str(candidate.plugin)))
+    needed, needer = max(needs, key=lambda pair: version_key(pair[0]))
+    if host.glibc and version_key(host.glibc) < version_key(needed):
+        message = f"{needer} needs glibc {needed}; {host.os or 'this host'} has {host.glibc}"
+        yield Violation("glibc", message, {"glibc": needed})
+    if not set(build.sources) & set(problem.sources):
+        message = f"{build} is only on {SOURCES[build.sources[0]]}, which is not configured or does not answer"
+        yield Violation("source", message, {"source": build.sources[0]})

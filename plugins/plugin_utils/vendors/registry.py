@@ -1,0 +1,14 @@
+"""The vendors that the solver can plan for. It reaches them only through this."""
+
+from __future__ import annotations
+
+from ..inputs.host import Host
+from .ascend.vendor import Ascend
+from .base import Vendor
+
+VENDORS: dict[str, Vendor] = {vendor.name: vendor for vendor in (Ascend(),)}
+
+
+def vendor_of(host: Host) -> Vendor | None:
+    """Return None for a host that has NVIDIA's GPUs, or none at all."""
+    return VENDORS.get(host.hardware_class)

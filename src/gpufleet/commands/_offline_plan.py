@@ -1,0 +1,109 @@
+"""Plans for machines that are described or were probed earlier."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from contextlib import nullcontext
+from typing import cast
+
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import records
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import some_of
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts, user_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_sources, parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import what_if
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
+
+from ..output.schema import HostOutcome
+from ._options import pins, request_variables, stacks
+
+_USUAL_SIZE = 1 << 16  # a buffer of the full limit for each of many files is slow
+
+
+class Described:
+    """The hosts as they were saved, the same with what the options state, and what is asked of them."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.catalogue = facts = user_stacks.load(options.stack_file)
+        self.requests = parse_stacks(stacks(options) or ["pytorch"], facts, pins(options))
+        self.sources = parse_sources(",".join(options.source or records.SOURCES))
+        self.saved = [read(file, facts) for name in options.facts or () for file in files(name)]
+        stated = (options.gpu, options.driver, options.os, options.machine)
+        self.hosts = [declare(host, facts, *stated) for host in self.saved or [Host("described")]]
+        self._is_what_if = bool(self.saved) and any(value is not None for value in stated)
+
+    def plans(self, locks: LockStore | None = None) -> list[HostOutcome]:
+        """Hosts that are alike are solved once."""
+        solved: dict[object, HostOutcome] = {}
+        plans: list[HostOutcome] = []
+        for saved, host in zip(self.saved or self.hosts, self.hosts, strict=True):
+            held = {name: choice["pins"] for name, choice in (locks.choices(host.name) if locks else {}).items()}
+            kind = (saved.kind, repr(held))
+            if kind not in solved:
+                asked = (self.requests, self.sources, self.catalogue, held)
+                solved[kind] = cast(HostOutcome, solve(host, *asked))
+                if self._is_what_if:
+                    solved[kind]["what_if"] = what_if.compare(saved, host, *asked)
+            plans.append({**solved[kind], "name": host.name})
+        return plans
+
+
+def folded(plans: list[HostOutcome]) -> list[HostOutcome]:
+    """One for each that `Described.plans` solved, named for the hosts that share it."""
+    alike: dict[int, list[HostOutcome]] = {}
+    for plan in plans:
+        alike.setdefault(id(plan["stacks"]), []).append(plan)
+    return [{**hosts[0], "name": some_of([host["name"] for host in hosts], 4)} for hosts in alike.values()]
+
+
+def is_asked_for(options: argparse.Namespace) -> bool:
+    described = bool(options.gpu or options.facts)
+    if described and (options.inventory or options.limit or options.extra_vars or options.rest):
+        raise InputError("--gpu and --facts describe a machine, and -i, -l and -e are for real ones; use one kind")
+    stray = [name for name in ("driver", "os", "machine", "source") if getattr(options, name) is not None]
+    if stray and not described:
+        raise InputError(f"--{stray[0]} is for a described machine; add --gpu NAME (or `none`) or --facts FILE")
+    return described
+
+
+def plans(options: argparse.Namespace) -> list[HostOutcome]:
+    """The plans of the described machines, or else of the real ones."""
+    if is_asked_for(options):
+        return Described(options).plans()
+    from ..runner import playbook  # ansible-runner is slow to import, and a described host does without it
+
+    return playbook.run(options, "plan.yml", request_variables(options))
+
+
+def read(file: str, facts: records.Catalogue) -> Host:
+    stem, suffix = os.path.splitext(os.path.basename(file))  # pathlib would cost as much as the parsing
+    name = "stdin" if file == "-" else stem if suffix in (".json", ".txt", ".xml", ".csv", ".log") else stem + suffix
+    try:
+        with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as stream:
+            data = stream.read(_USUAL_SIZE)
+            data += stream.read(saved_facts.SIZE_LIMIT) if len(data) == _USUAL_SIZE else b""
+        return saved_facts.read(name, data, facts)
+    except OSError as error:
+        raise _unreadable(file, error.strerror) from None
+    except InputError as error:
+        raise InputError(f"cannot use {file}: {error}") from None
+
+
+def files(name: str) -> list[str]:
+    try:
+        if name == "-" or not os.path.isdir(name):
+            return [name]
+        found = sorted(entry.path for entry in os.scandir(name) if entry.is_file() and not entry.name.startswith("."))
+    except OSError as error:
+        raise _unreadable(name, error.strerror) from None
+    if not found:
+        raise _unreadable(name, "the folder holds no file")
+    return found
+
+
+def _unreadable(name: str, cause: str | None) -> InputError:
+    return InputError(f"cannot read {name}: {cause}; --facts takes files of saved probe output, or a folder of them")

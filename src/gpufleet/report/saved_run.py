@@ -1,0 +1,189 @@
+"""Read hosts from saved --json output, and bring hosts from anywhere into one shape."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import sys
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from typing import IO, Any, cast
+
+from ansible_collections.gpufleet.stack.plugins.module_utils.common import secret_variables
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.formats import format_problem
+from ansible_collections.gpufleet.stack.plugins.module_utils.vendors.nvidia.smi_parsers import strip_colours
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import printable
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.plan_secrets import shown_variables
+
+from ..output.results import JSON_FORMAT
+from ..output.schema import HostOutcome
+
+SIZE_LIMIT = 512 << 20
+_START = 1 << 20
+_AN_OBJECT = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\{")  # in UTF-8, -16 or -32
+_WITH_OUTPUT = ("error", "verification", "allreduce", "findings", "output")
+_WAY_OUT = "save the standard output of `gpufleet status --json`, or of plan, apply or verify"
+
+
+@dataclass(frozen=True)
+class _ByName:
+    """An object whose keys are free and whose values have one shape."""
+
+    shape: object
+
+
+_TEXTS = _ByName(str)
+# All that the report reads of a host.
+_HOST = {
+    "name": str,
+    "status": str,
+    "error": str,
+    "hardware_class": str,
+    "gpus": [{"name": str, "compute_capability": str, "memory_mib": float}],
+    "driver": str,
+    "recommended_driver": {"branch": str, "reason": str},
+    "driver_plan": {"action": str, "branch": str, "reason": str},
+    "os": str,
+    "glibc": str,
+    "machine": str,
+    "reboot_required": bool,
+    "warnings": [str],
+    "stacks": _ByName(
+        {"stack": str, "pins": _TEXTS, "settings": _TEXTS, "environment": _TEXTS, "reasons": _TEXTS, "warnings": [str]}
+    ),
+    "conflicts": [{"stack": str, "message": str, "way_out": str}],
+    "environments": _ByName({"path": str, "generation": str}),
+    "verification": [
+        {
+            "name": str,
+            "status": str,
+            "reason": str,
+            "time": str,
+            "checks": [{"name": str, "ok": bool, "detail": str, "output": str}],
+            "not_checked": [str],
+            "throughput": [{"device": str, "gpu": str, "dtype": str, "tflops": float}],
+        }
+    ],
+    "allreduce": [{"scope": str, "status": str, "detail": str}],
+    "drift": [{"kind": str, "environment": str, "message": str}],
+    "findings": [{"kind": str, "evidence": [str], "cause": str, "fix": str}],
+}
+
+
+def read(file: str) -> list[HostOutcome]:
+    """The hosts in a file, or on standard input for `-`, as they were saved."""
+    try:
+        with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as stream:
+            return _hosts(_content(stream))
+    except OSError as error:
+        raise InputError(f"cannot read {file!r}: {error.strerror}; {_WAY_OUT}") from None
+    except InputError as error:
+        raise InputError(f"cannot use {file!r}: {error}") from None
+
+
+def _content(stream: IO[bytes]) -> bytes:
+    """Refuse a file by its size, and a pipe by its first bytes, before all of it is in memory."""
+    too_large = InputError(f"it is over {SIZE_LIMIT >> 20} MiB; save a part of the fleet, with -l")
+    with suppress(OSError):  # a stream need not have a descriptor
+        if os.fstat(stream.fileno()).st_size > SIZE_LIMIT:
+            raise too_large
+    data = stream.read(_START)
+    if len(data) == _START and not _AN_OBJECT.match(data):
+        raise InputError(f"it is not JSON that gpufleet wrote; {_WAY_OUT}")
+    data += stream.read(max(SIZE_LIMIT + 1 - len(data), 0))
+    if len(data) > SIZE_LIMIT:
+        raise too_large
+    return data
+
+
+def _hosts(data: bytes) -> list[HostOutcome]:
+    if not data.strip():
+        raise InputError(f"it is empty; {_WAY_OUT}")
+    try:
+        # Given bytes, json tells UTF-8, -16 and -32 apart, with or without a byte order mark.
+        document = json.loads(data, parse_float=_finite, parse_constant=_finite)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not JSON, or not whole ({error}); {_WAY_OUT}") from None
+    hosts = document.get("hosts") if isinstance(document, dict) else None
+    if not hosts or not isinstance(hosts, list):
+        raise InputError(f"it has no list of hosts; {_WAY_OUT}")
+    if problem := format_problem({"format": JSON_FORMAT, **document}, JSON_FORMAT):
+        raise InputError(f"it {problem}")
+    return hosts
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is no finite number")
+    return number
+
+
+def complete(hosts: list[HostOutcome]) -> list[HostOutcome]:
+    """The hosts with every key that the report reads, and with printable text.
+
+    A missing or null text, list or object is empty, and such a number is None.
+    """
+    completed: list[HostOutcome] = _conform(hosts, [_HOST], "hosts")
+    for position, host in enumerate(completed):
+        if not host["name"].strip():
+            raise InputError(f"hosts[{position}] has no name; {_WAY_OUT}")
+        host["status"] = host["status"] or "ok"
+    return completed
+
+
+def without_values(host: HostOutcome) -> HostOutcome:
+    """Hide the values of the user's variables, and each secret wherever a program has printed it.
+
+    A report is passed around. Call `complete` first, which refuses a host of another shape.
+    """
+    stacks, secrets = dict(host.get("stacks") or {}), []
+    for name, stack in stacks.items():
+        if stack and stack.get("environment"):
+            secrets.append(secret_variables.secrets_among(stack["environment"]))
+            stacks[name] = {**stack, "environment": shown_variables(stack)}
+    if not secrets:
+        return host
+    hidden = {**host, "stacks": stacks}
+    for variables in filter(None, secrets):
+        hidden |= {key: _scrubbed(hidden[key], variables) for key in _WITH_OUTPUT if key in hidden}
+    return cast(HostOutcome, hidden)
+
+
+def _scrubbed(value: Any, secrets: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key == "name" else _scrubbed(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(item, secrets) for item in value]
+    return secret_variables.without_values(value, secrets) if isinstance(value, str) else value
+
+
+def _conform(value: Any, shape: Any, where: str) -> Any:
+    if shape is str:
+        return _text(_expect(value, (str, int, float), "text", where))
+    if shape is bool:
+        return bool(_expect(value, (bool,), "true or false", where))
+    if shape is float:
+        if _expect(value, (int, float), "a number", where) is not None and not 0 <= value < 1e12:
+            raise InputError(f"{where} is out of range; {_WAY_OUT}")
+        return value
+    if isinstance(shape, list):
+        items = _expect(value, (list,), "a list", where) or []
+        return [_conform(item, shape[0], f"{where}[{position}]") for position, item in enumerate(items)]
+    found = _expect(value, (dict,), "an object", where) or {}
+    if isinstance(shape, _ByName):
+        return {_text(key): _conform(item, shape.shape, f"{where}[{key!r}]") for key, item in found.items()}
+    return {key: _conform(found.get(key), inner, f"{where}.{key}") for key, inner in shape.items()}
+
+
+def _expect(value: Any, types: tuple[type, ...], words: str, where: str) -> Any:
+    if value is not None and not isinstance(value, types):
+        raise InputError(f"{where} should be {words}; {_WAY_OUT}")
+    return value
+
+
+def _text(value: object) -> str:
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else printable(strip_colours(text))
