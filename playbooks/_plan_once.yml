@@ -2,6 +2,7 @@
 - name: Probe and plan
   hosts: all
   gather_facts: false
+  tags: [always]
   tasks:
     - name: Plan, unless that is done
       ansible.builtin.include_role:

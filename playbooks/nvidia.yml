@@ -1,8 +1,38 @@
 ---
-- name: Plan, if this playbook runs alone
+# Each play targets all hosts and skips the others, since Ansible stops a run when every host of a play has failed.
+- name: Probe and plan
   ansible.builtin.import_playbook: _plan_once.yml
 
+- name: Change drivers, and find the hosts with work to do
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Skip other hardware
+      ansible.builtin.meta: end_host
+      when: gpufleet_plan.hardware_class != 'nvidia'
+      tags: [always]
+
+    - name: Drain, change the driver, reboot and resume, in batches
+      ansible.builtin.include_role: {name: gpufleet.stack.nvidia_driver, apply: {tags: [driver]}}
+      when: gpufleet_plan.driver_plan.rollout == 'rolling'
+      tags: [driver]
+
+    - name: Compare
+      ansible.builtin.import_tasks: tasks/compare.yml
+      tags: [always]
+
 - name: Provision hosts with NVIDIA GPUs
-  ansible.builtin.import_playbook: _provision.yml
-  vars:
-    __gpufleet_class: nvidia
+  hosts: all
+  gather_facts: false
+  strategy: ansible.builtin.free
+  tasks:
+    - name: Skip the hosts with nothing to do
+      ansible.builtin.meta: end_host
+      when: not __gpufleet_pending | default(false)
+      tags: [always]
+
+    - name: Run the roles of the class
+      ansible.builtin.import_tasks: classes/nvidia.yml
+
+- name: Run the all-reduces and record the run
+  ansible.builtin.import_playbook: _finish.yml

@@ -14,11 +14,11 @@
       always:
         - name: Look for drift
           gpufleet.stack.env_status:
-            facts: "{{ __gpu_plan_probe.ansible_facts.gpu_facts }}"
+            facts: "{{ gpufleet_facts }}"
             plan: "{{ __gpu_plan_chosen | default({}) | gpufleet.stack.whole_plan }}"
             scripts: "{{ conda_env_scripts | default({}) }}"
             prefix: "{{ gpufleet_prefix | default(omit) }}"
-          when: __gpu_plan_probe.ansible_facts.gpu_facts is defined
+          when: gpufleet_facts is defined
           register: __status
 
     - name: Show the drift

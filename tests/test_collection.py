@@ -7,6 +7,7 @@ import tomllib
 import pytest
 import yaml
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.loader import DATA
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import PAYLOAD
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
 from support import CATALOGUE, ROOT
 
@@ -42,7 +43,9 @@ def test_a_role_declares_every_variable_that_it_reads(role):
     declared = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
     text = "".join(path.read_text() for path in role.glob("[dt]*/*.*"))
     used = set(re.findall(rf"\b(?:gpufleet|{role.name})_[a-z_]+\b", text))
-    assert used - {"gpufleet_plan", "gpufleet_class_"} - {"nvidia_driver_reboot_required"} <= set(declared)
+    assert used - {"gpufleet_plan", "gpufleet_facts", "gpufleet_class_"} - {"nvidia_driver_reboot_required"} <= set(
+        declared
+    )
 
 
 @pytest.mark.parametrize("path", sorted(DATA.rglob("*.yml")), ids=lambda path: path.name)
@@ -55,7 +58,7 @@ def test_every_catalogue_row_has_a_source(path):
 
 def test_the_files_that_stacks_name_exist():
     for stack in CATALOGUE.stacks.values():
-        assert not stack.check or (DATA.parent / "checks" / stack.check).is_file()
+        assert not stack.check or (PAYLOAD / "checks" / stack.check).is_file()
         assert all((DATA / "patches" / recipe.patch).is_file() for recipe in stack.recipes if recipe.patch)
 
 

@@ -25,7 +25,7 @@ class ActionModule(ControllerAction):
     }
 
     def work(self, options: Values, variables: Values) -> Values:
-        name, told = variables["inventory_hostname"], json.loads(read(Path(self.packing, "told.json")))
+        name, told = variables["inventory_hostname"], json.loads(read(Path(self.bundle_folder, "told.json")))
         stated = {key: told[key] if value is None else value for key, value in options.items()}
         if file := told["files"].get(name):
             data = Path(file).read_bytes()

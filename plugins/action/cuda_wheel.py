@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import ClassVar, cast
 
 from ..module_utils.common.errors import HostError
-from ..module_utils.common.formats import digest
-from ..module_utils.common.schema import LockedFile, LockRequest, Values
+from ..module_utils.common.schema import ExtensionRecipe, Values
 from ..module_utils.prefix.store import DEFAULT_PREFIX
 from ..plugin_utils.action.delivery import DeliveringAction
 from ..plugin_utils.catalogue import loader
-from ..plugin_utils.common.errors import InputError
-from ..plugin_utils.delivery import artifacts, wheel_cache
+from ..plugin_utils.delivery import artifacts, extension_sources, wheel_cache
 from ..plugin_utils.delivery.cache import Artifact
-from ..plugin_utils.inputs.request import git_url
+
+_OF_RECIPE = ("name", "source", "switches", "variables", "includes", "patch", "mib_per_job")
 
 
 class ActionModule(DeliveringAction):
@@ -49,73 +48,34 @@ class ActionModule(DeliveringAction):
         return {"needs_generation": False, **result}
 
     def _provide(self, options: Values) -> Values:
-        target = wheel_cache.target(options["stack"], loader.load())
-        recipe = {key: options[key] for key in ("switches", "variables", "patch")} | {"source": self._source(options)}
-        recipe |= {"includes": options["includes"]} if options["includes"] else {}
-        identity = recipe["source"].get("commit") or recipe["source"].get("sha256") or recipe["source"]
-        self._shared["key"] = key = f"{options['name']}-{digest([{**recipe, 'source': identity}, target])}"
+        stack = options["stack"]
+        target = wheel_cache.target(stack, loader.load())
+        given = cast(ExtensionRecipe, {key: options[key] for key in _OF_RECIPE})
+        recipe = extension_sources.locked(given, self.locker_of(stack).store, self._task.check_mode)
+        self._shared["key"] = key = extension_sources.cache_key(recipe, target)
         status = self._on_host("status")
         replaces = status.pop("replaces", False)
-        if not self.packing and (not status["changed"] or self._task.check_mode):
+        if not status["changed"] or self._task.check_mode:
             return {**status, "origin": None, "needs_compile": False}
         if replaces and not options["in_place"]:
             return {"key": key, "origin": None, "needs_compile": False, "needs_generation": True}
         for wheel in (wheel for wheel in options["prebuilt"] if wheel_cache.name_fits(wheel["location"], target)):
             result = self._on_host("install", artifacts.of_files(wheel), wheel=wheel)
-            if result.get("misfit"):
-                self._display.warning(f"{wheel['location'].rpartition('/')[2]} is passed over: {result['misfit']}")
-            elif not self.packing:  # only a host can tell whether it fits, so a bundle gets the source too
+            if not result.get("misfit"):
                 return {**result, "origin": "prebuilt", "needs_compile": False}
-        own = self.cache.root / "wheels"
-        with wheel_cache.entry(own if self.cache.offline else Path(options["cache_dir"] or own), key) as folder:
+            self._display.warning(f"{wheel['location'].rpartition('/')[2]} is passed over: {result['misfit']}")
+        with wheel_cache.entry(wheel_cache.folder_in(self.cache, options["cache_dir"]), key) as folder:
             cached = wheel_cache.cached(folder)
             if not cached and not options["compile"]:
                 return {"key": key, "origin": None, "needs_compile": True}
             if not cached:
-                how = {"jobs": options["jobs"], "mib_per_job": options["mib_per_job"]}
-                return self._compile(recipe | how, options["stack"], folder)
-        if self.packing:
-            for path in () if self.draft else (cached[0], folder / "sha256"):
-                self.pack(f"wheels/{key}/{path.name}", path)
-            return {"needs_compile": False}
+                return self._compile(recipe, options, folder)
         return self._install_cached(*cached)
 
-    def _source(self, options: Values) -> Values:
-        """A git source with its tag or branch locked to a commit, or another kind as it is."""
-        source = options["source"]
-        if set(source) in ({"location", "sha256"}, {"package", "version", "sha256"}, {"setup", "release"}):
-            return dict(source)
-        if set(source) != {"git", "commit"}:
-            raise InputError(
-                "`source` must have `git` and `commit`, `location` and `sha256`, or `package`, `version` and `sha256`"
-            )
-        request = {"git": git_url(str(source["git"])), "commit": str(source["commit"])}
-        store = self.locker_of(options["stack"]).store
-        lock, _ = store.ensure_lock(
-            store.folder / "locks" / f"{options['name']}-{digest(request)}.json",
-            lambda: {
-                "request": cast(LockRequest, request),
-                "commit": wheel_cache.resolve_commit(request["git"], request["commit"]),
-            },
-            self._task.check_mode,
-        )
-        return {**request, "commit": lock["commit"]} if lock else request
-
-    def _compile(self, recipe: Values, stack: Values, folder: Path) -> Values:
-        source = recipe["source"]
-        wanted = [artifacts.of_git(source["git"], source["commit"])] if "git" in source else []
-        wanted += artifacts.of_files(source) if "location" in source else []
-        if "package" in source:
-            row: LockedFile = {
-                "version": source["version"],
-                "sha256": source["sha256"],
-                "name": source["package"],
-                "index": "pypi",
-                "file": f"the source of {source['package']}",
-            }
-            wanted += self.needs.of_index([row], stack["install"]["lock_request"])
-        result = self._on_host("compile", wanted, recipe=recipe)
-        if "wheel" not in result:  # it went into a bundle, or another host of a shared prefix has installed it
+    def _compile(self, recipe: ExtensionRecipe, options: Values, folder: Path) -> Values:
+        wanted = extension_sources.files_to_compile(recipe, options["stack"], self.artifacts)
+        result = self._on_host("compile", wanted, recipe={**recipe, "jobs": options["jobs"]})
+        if "wheel" not in result:  # another host of a shared prefix has installed it
             return {**result, "origin": None, "needs_compile": False}
         if not re.fullmatch(r"\w[\w.+!-]*\.whl", name := os.path.basename(result["wheel"])):
             raise HostError(f"the host calls its wheel {name!r}, so it is not fetched; look into that host")
@@ -135,7 +95,7 @@ class ActionModule(DeliveringAction):
         return {**result, "origin": "cache", "needs_compile": False}
 
     def _on_host(self, step: str, wanted: Sequence[Artifact] = (), **more: object) -> Values:
-        result = self.deliver("cuda_wheel", {**self._shared, "step": step, **more}, wanted)
+        result = self.deliver("env_extension", {**self._shared, "step": step, **more}, wanted)
         if result.get("failed"):
             raise HostError(str(result.get("msg")))
         return result

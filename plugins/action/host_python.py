@@ -85,9 +85,6 @@ class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
         if options["cache_dir"] and not self.cache.offline:
             self.cache = Cache(Path(options["cache_dir"]))
-        if self.packing:
-            self.pack_all(self._needs(self.probed()["machine"], options))
-            return {"interpreter": None, "variables": {}}
         scratch = options["scratch"] or self._task.check_mode
         folders = [options["prefix"], _SCRATCH] if scratch else [options["prefix"]]
         search = self._search(folders) if options["find"] else ""
@@ -164,7 +161,7 @@ class ActionModule(DeliveringAction):
         safe_paths.judge(places, targets, "".join(sudoer), trusted)
 
     def _needs(self, machine: str, options: Values) -> list[Artifact]:
-        return self.needs.of_conda(self.locker(options["lock_dir"], check_mode=False).python(machine))
+        return self.artifacts.of_conda(self.locker(options["lock_dir"], check_mode=False).python(machine))
 
     def _install(self, root: Path, needs: list[Artifact]) -> None:
         """The controller downloads and checks the packages, so the host needs no curl, tar or network."""

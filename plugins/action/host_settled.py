@@ -19,7 +19,14 @@ from ..plugin_utils.common.paths import COLLECTION
 from ..plugin_utils.envs import env_files
 
 _PREFIXES = ("gpufleet_", *(f"{role.name}_" for role in COLLECTION.glob("roles/*")))
-_NO_BEARING = ("gpufleet_plan", "gpufleet_bundle", "gpufleet_bundle_sha256", "gpufleet_delivery", "gpufleet_cache_dir")
+_NO_BEARING = (
+    "gpufleet_plan",
+    "gpufleet_facts",
+    "gpufleet_bundle",
+    "gpufleet_bundle_sha256",
+    "gpufleet_delivery",
+    "gpufleet_cache_dir",
+)
 _CODE = hashlib.sha256(
     b"".join(
         path.read_bytes()

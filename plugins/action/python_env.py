@@ -5,15 +5,12 @@ from __future__ import annotations
 from ..module_utils.common.schema import StackPlan, Values
 from ..module_utils.common.secret_variables import concealed, packed
 from ..plugin_utils.action.delivery import DeliveringAction
-from ..plugin_utils.common.errors import InputError
 
 
 class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
         stack: StackPlan = options.get("stack") or {}
         in_image = "install" in stack and stack["install"].get("docker")
-        if in_image and self.packing and not self.draft:
-            raise InputError(f"{options['name']} is a Docker stack, which a bundle cannot hold; use `docker save`")
         if stack:
             options = {**options, "stack": concealed(stack), "secrets": packed({options.get("name", ""): stack})}
-        return self.deliver("python_env", options, [] if in_image else self.needs.of_lock(options.get("lock")))
+        return self.deliver("python_env", options, [] if in_image else self.artifacts.of_lock(options.get("lock")))

@@ -23,4 +23,5 @@ class ActionModule(ControllerAction):
             git_url(options["git"])  # a login in it must not reach the folder of locks
         stack = options["stack"]
         inputs = {**options, "stack": [stack["pins"], stack["capabilities"]]}
-        return self.locker_of(stack).steady(f"Apex for {stack['stack']}", inputs, lambda: plan_apex(**options))
+        chosen = self.locker_of(stack).steady(f"Apex for {stack['stack']}", inputs, lambda: plan_apex(**options))
+        return {**chosen, "recipe": {"name": "apex", **{key: chosen[key] for key in ("source", "switches", "modules")}}}

@@ -22,4 +22,5 @@ class ActionModule(ControllerAction):
         plan = plan_cann(options["facts"], options["installers"], options["version"])
         locker = self.locker(options["lock_dir"])
         lock, changed = locker.tools(plan["name"], plan["lock_request"]) if plan["lock_request"] else (None, False)
+        self.gather_toolkit(plan, lock)
         return {"changed": changed, "plan": plan, "lock": lock, "sources": locker.sources}

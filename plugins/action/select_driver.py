@@ -8,7 +8,7 @@ from typing import ClassVar
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction, host_of
 from ..plugin_utils.catalogue import loader
-from ..plugin_utils.vendors.nvidia.driver_plan import DriverOptions, plan_driver
+from ..plugin_utils.vendors.nvidia.driver_plan import DriverOptions, plan_driver, rollout
 
 
 class ActionModule(ControllerAction):
@@ -27,12 +27,14 @@ class ActionModule(ControllerAction):
         "update": {"type": "bool", "default": False},
         "peermem": {"type": "bool", "default": False},
         "imex": {"type": "bool", "default": False},
+        "reboot": {"type": "bool", "default": False},
     }
 
     def work(self, options: Values, variables: Values) -> Values:
         options["nvidia_url"] = self.network.mirrors("nvidia")[0]
-        wish = DriverOptions(**{field.name: options[field.name] for field in fields(DriverOptions)})
-        plan = plan_driver(host_of(options, variables), options["facts"], wish, loader.load())
+        asked = DriverOptions(**{field.name: options[field.name] for field in fields(DriverOptions)})
+        plan = plan_driver(host_of(options, variables), options["facts"], asked, loader.load())
+        plan["rollout"] = rollout(plan, options["facts"], options["reboot"])
         for warning in plan.get("warnings", ()):  # Ansible shows a text once, however many hosts have it
             self._display.warning(warning)
         return {"driver_plan": plan}

@@ -44,4 +44,6 @@ class ActionModule(ControllerAction):
             plan, lock, changed = plan_and_lock(host, [], asked, locker)
         for warning in plan["warnings"]:
             self._display.warning(f"{host.name}: {warning}")
+        if options["lock"]:
+            self.gather_toolkit(plan, lock)
         return {"changed": changed, "plan": plan, "lock": lock, "sources": locker.sources}

@@ -10,7 +10,7 @@ from ..module_utils.common.formats import digest
 from ..module_utils.common.schema import Lock, Values
 from ..module_utils.prefix.store import DEFAULT_PREFIX
 from ..plugin_utils.action.base import ControllerAction, once_per_run
-from ..plugin_utils.common.errors import unknown
+from ..plugin_utils.common.errors import InputError, unknown
 from ..plugin_utils.locks import locked_plan, recovery
 from ..plugin_utils.locks.store import LockStore
 
@@ -35,7 +35,7 @@ class ActionModule(ControllerAction):
             FORMATS,
             export,  # the resolvers' libraries may be missing
         )
-        from ..plugin_utils.envs.manifest import builds, wanted
+        from ..plugin_utils.envs.manifest import builds, required_toolkit, wanted
 
         name, stack, folder = options["name"], options["stack"], variables.get("inventory_dir")
         if options["export"] not in (None, *FORMATS):
@@ -59,7 +59,12 @@ class ActionModule(ControllerAction):
             text, left_out = export(options["export"], name, stack, locker, folder, options["base"])
         elif not self._task.check_mode:
             locked_plan.remember(locker.store, name, stack)
+        if self.bundle_folder:
+            if stack["install"].get("docker"):
+                raise InputError(f"{name} is a Docker stack, which a bundle cannot hold; use `docker save`")
+            self.gather(self.artifacts.of_lock(lock))
         return {
+            "toolkit": required_toolkit(stack),
             "changed": found["changed"],
             "lock": lock,
             "patch": found["patch"],

@@ -11,5 +11,5 @@ from ..plugin_utils.delivery import artifacts
 class ActionModule(DeliveringAction):
     def work(self, options: Values, variables: Values) -> Values:
         files = toolkits.user_files(options.get("plan", {}))
-        wanted = [*self.needs.of_lock(options.get("lock")), *artifacts.of_files(*files)]
+        wanted = [*self.artifacts.of_lock(options.get("lock")), *artifacts.of_files(*files)]
         return self.deliver("toolkit_install", options, [] if options.get("state") == "absent" else wanted)

@@ -1,6 +1,4 @@
-"""The host's side of the action plugin of the same name."""
-
-from __future__ import annotations
+"""Documentation of the action plugin of the same name."""
 
 DOCUMENTATION = """
 module: cuda_wheel
@@ -71,76 +69,3 @@ needs_compile: {description: Whether O(compile=false) stopped it., returned: suc
 needs_generation: {description: Whether O(in_place=false) stopped it., returned: success, type: bool}
 jobs: {description: The compilers that ran at a time., returned: after compiling, type: int}
 """
-
-from dataclasses import replace
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils.common.errors import HostError
-from ..module_utils.common.schema import Values
-from ..module_utils.extensions.wheel_build import Extension
-from ..module_utils.fetch.delivery import Delivery, supplied
-from ..module_utils.fetch.download import obtain, sha256_of
-from ..module_utils.prefix.store import Store
-
-# What the action plugin sends.
-STEP = {
-    "step": {"required": True, "choices": ["status", "compile", "install", "remove"]},
-    **{name: {"required": True} for name in ("name", "env")},
-    **{name: {"type": "dict"} for name in ("recipe", "wheel")},
-    "key": {"no_log": False},
-    "modules": {"type": "list", "elements": "str"},
-    "prefix": {"type": "path"},
-    "supply": {"no_log": True},
-}
-
-
-def main() -> None:
-    module = AnsibleModule(argument_spec=STEP, supports_check_mode=True)
-    try:
-        with supplied(module) as supply:
-            result = _step(module.params, module.check_mode, supply)
-        module.exit_json(key=module.params["key"], **result)
-    except (HostError, OSError) as error:
-        module.fail_json(msg=str(error))
-
-
-def _step(params: Values, check_mode: bool, supply: Delivery) -> Values:
-    store, step = Store(params["prefix"]), params["step"]
-    generation = store.staged(params["env"]) or store.live(params["env"])
-    if generation is None:
-        if check_mode or step == "remove":
-            return {"changed": step != "remove"}
-        raise HostError(f"the environment {params['env']} is not installed; run its role first")
-    extension = Extension(store, generation, store.link(params["name"]).name, params["key"], params["modules"])
-    before = extension.recorded().get("key")
-    result = {"changed": before != params["key"], "diff": {"before": {"key": before}, "after": {"key": params["key"]}}}
-    if step == "status" and result["changed"] and before and generation == store.live(params["env"]):
-        left = replace(extension, generation=generation.with_name(store.left(params["env"]).get("generation", "0")))
-        if left.record.exists() and left.recorded().get("key") == params["key"]:
-            store.refuse_return(params["env"], f"build of {params['name']}")
-        return {**result, "replaces": True}
-    if step == "status" or check_mode or not result["changed"]:
-        return result
-    with store.exclusive(params["env"]):
-        if step == "remove":
-            extension.remove()
-            return result
-        if extension.recorded().get("key") == params["key"]:  # by another host of a shared prefix, just now
-            return {"changed": False}
-        supply.require(store.cache / "downloads")
-        wheel, jobs = (
-            extension.compile(params["recipe"], supply)
-            if step == "compile"
-            else (obtain(params["wheel"], store.cache / "downloads"), None)
-        )
-        if misfit := extension.misfit(wheel):
-            if step == "compile":
-                raise HostError(f"the wheel that was built is not installed, since {misfit}")
-            return {"changed": False, "misfit": misfit}
-        extension.install(wheel)
-    return {**result, "wheel": str(wheel), "sha256": sha256_of(wheel), "jobs": jobs}
-
-
-if __name__ == "__main__":
-    main()

@@ -34,6 +34,12 @@ options:
     type: bool
     default: false
   renew: {description: Build a generation although one matches., type: bool, default: false}
+  extensions:
+    description: By name, the keys of the extensions that will be added. If the live generation holds another build of
+      one, a new generation is built, since jobs may be using that.
+    type: dict
+    default: {}
+    version_added: 0.5.0
   gpus:
     description: The plan's C(gpus). On a shared prefix they tell whether this host is like the one that built it.
     type: list
@@ -84,6 +90,7 @@ from ..module_utils.common.errors import HostError
 from ..module_utils.common.secret_variables import concealed, revealed
 from ..module_utils.envs.additions import additions, in_words
 from ..module_utils.envs.convergence import Spec, converge, reason_to_repair, would_keep
+from ..module_utils.extensions.wheel_build import replaces_live
 from ..module_utils.fetch.delivery import supplied
 from ..module_utils.prefix.store import DEFAULT_PREFIX, Store, read_state
 
@@ -101,6 +108,7 @@ def main() -> None:
             "dockerfile": {"type": "str"},
             "stage": {"type": "bool", "default": False},
             "renew": {"type": "bool", "default": False},
+            "extensions": {"type": "dict", "default": {}},
             "gpus": {"type": "list", "elements": "dict", "default": []},
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},
             "secrets": {"type": "str", "no_log": True},
@@ -121,10 +129,11 @@ def main() -> None:
         store = Store(params["prefix"])
         live, earlier = store.live(spec.name), store.linked(spec.name)
         before = read_state(live)["plan"] if live else {}
+        renew = params["renew"] or _has_outdated_extension(store, spec, params["extensions"])
         with supplied(module) as supply:
-            changed, generation = converge(store, spec, supply, module.check_mode, params["stage"], params["renew"])
+            changed, generation = converge(store, spec, supply, module.check_mode, params["stage"], renew)
         successor = None if generation == earlier else generation
-        if changed and earlier and (successor or params["renew"] or not would_keep(store, spec)):
+        if changed and earlier and (successor or renew or not would_keep(store, spec)):
             if reason := reason_to_repair(store, earlier):
                 notices.append(f"{spec.name}: generation {earlier.name} needs replacing: {reason}")
             if left_behind := additions(earlier, successor):
@@ -145,6 +154,12 @@ def main() -> None:
         notices=notices,
         diff={"before": concealed(before), "after": concealed(spec.plan)},
     )
+
+
+def _has_outdated_extension(store: Store, spec: Spec, keys: dict[str, str]) -> bool:
+    if not keys or not would_keep(store, spec):
+        return False
+    return any(replaces_live(store, spec.name, name, key) for name, key in keys.items())
 
 
 def _left_behind(name: str, earlier: Path, added: list[str]) -> str:

@@ -22,6 +22,7 @@ EXAMPLES = """
 """
 
 RETURN = """
+recipe: {description: The same as one value for the role C(cuda_extension)., returned: success, type: dict}
 source: {description: C(git) and C(commit)., returned: success, type: dict}
 switches: {description: The C(flag) and C(variable) of each extension., returned: success, type: list, elements: dict}
 modules: {description: The modules that the wheel must hold., returned: success, type: list, elements: str}

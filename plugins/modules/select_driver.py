@@ -23,6 +23,7 @@ options:
   update: {description: Whether gpufleet's own driver moves to its branch's newest release., type: bool, default: false}
   peermem: {description: Whether to load C(nvidia-peermem)., type: bool, default: false}
   imex: {description: Whether to install IMEX., type: bool, default: false}
+  reboot: {description: Whether the host may be rebooted. It decides the plan's C(rollout)., type: bool, default: false}
 attributes:
   check_mode: {description: Runs in check mode as it does otherwise., support: full}
 """

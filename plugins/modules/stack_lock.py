@@ -43,6 +43,11 @@ EXAMPLES = """
 """
 
 RETURN = """
+toolkit:
+  description: The C(role) and C(version) of the toolkit that the environment needs when it runs, or null.
+  returned: success
+  type: dict
+  version_added: 0.5.0
 lock: {description: The lock. Null in check mode when there is none yet., returned: success, type: dict}
 path: {description: Its file on the controller., returned: success, type: str}
 patch: {description: "The text of the stack's patch, or null.", returned: success, type: str}

@@ -303,6 +303,7 @@ class DriverPlan(TypedDict, total=False):
     """Only a plan to install has the keys from `source` on. `branch` and `kernel_module` are null in the others."""
 
     action: str
+    rollout: str
     reason: str
     conflicts: list[ConflictRow]
     warnings: list[str]
@@ -362,16 +363,18 @@ class HostPlan(TypedDict, total=False):
     glibc: str | None
     machine: str
     stacks: dict[str, StackPlan]
+    roles: dict[str, list[str]]
     conflicts: list[ConflictRow]
     warnings: list[str]
 
 
-class ExtensionRecipe(TypedDict):
+class ExtensionRecipe(TypedDict, total=False):
     name: str
     source: dict[str, str]
     patch: str | None
     modules: list[str]
     variables: dict[str, str]
+    switches: list[dict[str, str]]
     includes: list[str]
     mib_per_job: int
 

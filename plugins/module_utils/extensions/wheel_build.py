@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Mapping, Sequence
 
@@ -227,3 +227,17 @@ class Extension:
     def _uv(self, action: str, *arguments: str | Path) -> None:
         command = activated(self.generation, "uv", "pip", action, f"--python={self.generation}/bin/python", *arguments)
         run_or_fail(f"{action} {self.name}", command, isolated_environment(), self.generation)
+
+
+def replaces_live(store: Store, environment: str, name: str, key: str) -> bool:
+    """Tell whether the live generation holds another build of an extension. Refuse one that a rollback has left."""
+    live = store.live(environment)
+    if live is None:
+        return False
+    extension = Extension(store, live, store.link(name).name, key, ())
+    if extension.recorded().get("key") in (None, key):
+        return False
+    left = replace(extension, generation=live.with_name(store.left(environment).get("generation", "0")))
+    if left.record.exists() and left.recorded().get("key") == key:
+        store.refuse_return(environment, f"build of {name}")
+    return True

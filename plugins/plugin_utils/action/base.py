@@ -7,9 +7,9 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
@@ -19,16 +19,19 @@ from ...module_utils.common.errors import HostError
 from ...module_utils.common.files import read
 from ...module_utils.common.formats import digest
 from ...module_utils.common.locking import file_lock
-from ...module_utils.common.schema import StackPlan, Values
+from ...module_utils.common.schema import Facts, Lock, StackPlan, ToolkitPlan, Values
 from ...module_utils.common.secret_variables import redact
 from ...module_utils.fetch import credentials
+from ...module_utils.prefix.toolkits import user_files
 from ..catalogue import loader
 from ..catalogue.records import Catalogue
 from ..common import paths
 from ..common.errors import InputError, LockError
 from ..common.paths import default_cache, default_locks
 from ..delivery import bundle
-from ..delivery.cache import Cache
+from ..delivery.artifacts import Artifacts, of_files
+from ..delivery.cache import Artifact, Cache
+from ..delivery.offline_repo import OfflineRepoBuilder
 from ..inputs import mirrors, user_stacks
 from ..inputs.host import Host, declare, from_facts
 from ..locks import upgrade
@@ -70,8 +73,8 @@ class ControllerAction(ActionBase):
             given = {name: options.get(name) or self.setting(f"gpufleet_{name}") for name in mirrors.SETTINGS}
             self.network = mirrors.parse(given, variables.get("inventory_dir"))
             _share_logins()
-            self.packing = self.setting("__gpufleet_packing")  # the folder of `gpufleet bundle`; no host is contacted
-            self.draft = self.setting("__gpufleet_draft")  # that of `gpufleet lock`, which also downloads nothing
+            self.bundle_folder = self.setting("__gpufleet_bundle_folder")  # where `gpufleet bundle` gathers
+            self.draft = self.setting("__gpufleet_draft")  # where `gpufleet lock` resolves
             self.cache = self._cache()
             with credentials.using(self.network.settings):
                 return {"changed": False, **self.work(options, variables)}
@@ -106,7 +109,7 @@ class ControllerAction(ActionBase):
 
     def _cache(self) -> Cache:
         root = self.path(self.setting("gpufleet_cache_dir") or str(default_cache()))
-        if (file := self.setting("gpufleet_bundle")) and not (self.packing or self.draft):
+        if (file := self.setting("gpufleet_bundle")) and not (self.bundle_folder or self.draft):
             return Cache(bundle.opened(self.path(file), root, self.setting("gpufleet_bundle_sha256")), offline=True)
         return Cache(root)
 
@@ -114,7 +117,10 @@ class ControllerAction(ActionBase):
         beside_inventory = self.variables.get("inventory_dir") and Path(self.variables["inventory_dir"], ".gpufleet")
         host = self.variables["inventory_hostname"]
         store = LockStore(
-            folder or beside_inventory or default_locks(), host, self.cache.offline, self.pack if self.packing else None
+            folder or beside_inventory or default_locks(),
+            host,
+            self.cache.offline,
+            self.add_to_bundle if self.bundle_folder else None,
         )
         if self.draft:
             return upgrade.stand_in(Path(self.draft), store.folder, host, bool(self.setting("__gpufleet_upgrade")))
@@ -138,9 +144,43 @@ class ControllerAction(ActionBase):
         folder = Path(stack["lock"]["path"]).parents[1] if "lock" in stack else self.setting("gpufleet_lock_dir")
         return self.locker(folder, check_mode)
 
-    def pack(self, name: str, path: Path) -> None:
+    @property
+    def artifacts(self) -> Artifacts:
+        return Artifacts(self.network, once_per_run)
+
+    def probed(self) -> Facts:
+        """Return the facts of the role gpu_plan, or of a task of the user's that ran gpu_facts."""
+        facts = self.setting("gpufleet_facts") or self.variables.get("ansible_facts", {}).get("gpu_facts")
+        if not facts:
+            raise InputError("system packages can be delivered only to a probed host; run gpu_facts first")
+        return cast(Facts, facts)
+
+    def offline_repo_builder(self) -> OfflineRepoBuilder:
+        machine, image = self.probed()["machine"], self.setting("gpufleet_package_image")
+        locker = self.locker(self.setting("gpufleet_lock_dir"))
+        return OfflineRepoBuilder(self.network, machine, image, self.cache.root, lambda: locker.python(machine))
+
+    def gather(self, wanted: Sequence[Artifact]) -> None:
+        """Download these files into the bundle, if one is being made."""
+        if not self.bundle_folder:
+            return
+        for artifact, path in zip(wanted, self.cache.obtain_all(wanted), strict=True):
+            self.add_to_bundle(str(path.relative_to(self.cache.root)), path)
+            if artifact.make:
+                index = self.cache.index(artifact)
+                self.add_to_bundle(str(index.relative_to(self.cache.root)), index)
+
+    def gather_toolkit(self, plan: ToolkitPlan, lock: Lock | None) -> None:
+        if not self.bundle_folder:
+            return
+        wanted = [*self.artifacts.of_lock(lock), *of_files(*user_files(plan))]
+        if plan["source"] == "packages":
+            wanted += self.offline_repo_builder().for_packages(plan)
+        self.gather(wanted)
+
+    def add_to_bundle(self, name: str, path: Path) -> None:
         """Have a file put into the bundle that is being made."""
-        with file_lock(Path(self.packing, "files")) as listing:
+        with file_lock(Path(self.bundle_folder, "files")) as listing:
             listing.write(json.dumps([name, str(path)]).encode() + b"\n")
 
 

@@ -15,10 +15,9 @@ from ...module_utils.common.locking import file_lock
 from ...module_utils.common.schema import Values
 from ...module_utils.fetch import download
 from ..common.errors import InputError, unknown
-from ..delivery.artifacts import Artifacts
 from ..delivery.cache import DOWNLOADS, Artifact
 from ..delivery.offline_repo import OfflineRepoBuilder
-from .base import ControllerAction, once_per_run, reconnecting, run_temp_file
+from .base import ControllerAction, reconnecting, run_temp_file
 
 _WAYS = ("auto", "controller", "direct")
 _BATCH = 1 << 30  # what may wait in the host's temporary folder
@@ -33,35 +32,18 @@ class DeliveringAction(ControllerAction):
         return super().options() if hasattr(self, "OPTIONS") else dict(self._task.args)
 
     @property
-    def needs(self) -> Artifacts:
-        return Artifacts(self.network, once_per_run)
-
-    @property
     def way(self) -> str:
         way = str(self.setting("gpufleet_delivery") or "auto")
         if way not in _WAYS:
             raise unknown("gpufleet_delivery", way, _WAYS)
-        return "controller" if self.cache.offline or self.packing else way
+        return "controller" if self.cache.offline else way
 
     def packer(self) -> OfflineRepoBuilder | None:
         """Unless the controller is to bring everything, a host gets system packages from its own repositories."""
-        if self.way != "controller":
-            return None
-        machine, image = self.probed()["machine"], self.setting("gpufleet_package_image")
-        locker = self.locker(self.setting("gpufleet_lock_dir"))
-        return OfflineRepoBuilder(self.network, machine, image, self.cache.root, lambda: locker.python(machine))
-
-    def probed(self) -> Values:
-        facts = (self.setting("__gpu_plan_probe") or self.variables).get("ansible_facts", {}).get("gpu_facts")
-        if not facts:
-            raise InputError("system packages can be delivered only to a probed host; run gpu_facts first")
-        return dict(facts)
+        return self.offline_repo_builder() if self.way == "controller" else None
 
     def deliver(self, module: str, arguments: Values, needs: Sequence[Artifact]) -> Values:
-        """The module's result. While a bundle is being made, the files go into that instead."""
-        if self.packing:
-            self.pack_all(needs)
-            return {}
+        """Run a module, and return its result."""
         result, repeated = reconnecting(self, lambda: self._deliver(module, arguments, needs))
         # The call whose answer was lost may have done the work.
         return {**result, "changed": True} if repeated and needs and not self._task.check_mode else result
@@ -163,8 +145,3 @@ class DeliveringAction(ControllerAction):
         if self._connection.become:
             self._fixup_perms2([folder, *incoming], execute=False)
         return incoming
-
-    def pack_all(self, needs: Sequence[Artifact]) -> None:
-        for need, path in () if self.draft else zip(needs, self.cache.obtain_all(needs), strict=True):
-            for file in (path, *([self.cache.index(need)] if need.make else [])):
-                self.pack(str(file.relative_to(self.cache.root)), file)

@@ -92,6 +92,7 @@ class StackDefinition:
     package: str | None = None
     check: str | None = None
     git_needs_version: bool = False
+    role: str = "conda_env"
     launchers: Mapping[str, str] = field(default_factory=dict)
 
     def choices(self, setting: str | None = None) -> list[str]:

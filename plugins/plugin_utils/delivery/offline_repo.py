@@ -16,7 +16,7 @@ from typing import cast
 from ...module_utils.common.errors import HostError
 from ...module_utils.common.formats import digest
 from ...module_utils.common.process import proxy_variables
-from ...module_utils.common.schema import CondaLock, DriverPlan, PackageSystem, PackRequest
+from ...module_utils.common.schema import CondaLock, DriverPlan, Facts, PackageSystem, PackRequest, ToolkitPlan
 from ...module_utils.common.secret_variables import redact
 from ...module_utils.fetch import credentials
 from ...module_utils.packages import mirrors
@@ -72,8 +72,8 @@ class OfflineRepoBuilder:
             return old
         return need
 
-    def for_packages(self, plan: DriverPlan) -> list[Artifact]:
-        return [self._need(" ".join(plan["packages"]), {"system": plan["system"], "packages": plan["packages"]})]
+    def for_packages(self, plan: ToolkitPlan) -> list[Artifact]:
+        return [self._need(" ".join(plan["packages"]), {"system": plan["system"] or {}, "packages": plan["packages"]})]
 
     def _need(self, label: str, request: PackRequest) -> Artifact:
         anywhere = re.sub(r'"url": "[^"]*"', "", json.dumps(request, sort_keys=True))  # any mirror gives the same
@@ -110,6 +110,21 @@ class OfflineRepoBuilder:
         if result.returncode != 0:
             said = redact(result.stderr.decode("utf-8", "replace").strip()[-2000:])
             raise HostError(f"cannot download {label} in the image {image} (gpufleet_package_image): {said}")
+
+
+def kernels_to_build_for(facts: Facts, stated: str | None) -> list[str]:
+    """List the running kernel, or the one that the user states, and the newest."""
+    running = stated or facts["kernel"]
+    if not running:
+        raise InputError(
+            "a driver is to be built for a kernel that is not known; give saved gpu_facts or "
+            "nvidia_driver_kernel, or state the driver that the host has"
+        )
+    kernels = list(dict.fromkeys([running, *facts.get("kernels", [])[-1:]]))
+    for name in kernels:
+        if not re.fullmatch(r"\d[\w.+~-]*", str(name)):
+            raise InputError(f"{name!r} is not the name of a kernel; state one in nvidia_driver_kernel")
+    return kernels
 
 
 def _as_of_release_0_4(driver: DriverPlan) -> DriverPlan:

@@ -20,6 +20,7 @@ from ...module_utils.common.secret_variables import redact
 from ...module_utils.fetch.download import sha256_of
 from ..catalogue.records import Catalogue
 from ..common.errors import InputError, LockError
+from .cache import Cache
 
 _ZIP_START = b"PK\x03\x04"
 
@@ -83,6 +84,11 @@ def resolve_commit(url: str, name: str) -> str:
         cause = result.tail(2) if result.code else "it has no such tag or branch"
         raise LockError(redact(f"cannot find {name} in {url}: {cause}; name a tag, a branch or a full 40-digit commit"))
     return str(commits[-1])  # an annotated tag's commit is listed after the tag
+
+
+def folder_in(cache: Cache, named: str | None) -> Path:
+    """Return the folder of compiled wheels: the one that the user has named, unless a bundle is being installed."""
+    return Path(named) if named and not cache.offline else cache.root / "wheels"
 
 
 @contextmanager

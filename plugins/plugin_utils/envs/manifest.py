@@ -8,6 +8,7 @@ from pathlib import Path
 from ...module_utils.common.formats import digest
 from ...module_utils.common.schema import ExtensionRecipe, Lock, StackPlan
 from ...module_utils.prefix.store import site_packages
+from ...module_utils.vendors.registry import runtime_of
 from ..common.schema import EnvManifest
 from ..extensions import recipes
 from ..locks import locked_plan
@@ -55,3 +56,12 @@ def builds(
         return []
     inputs = [locked_plan.plan_digest(stack), lock and lock["git"], kernels]
     return locker.steady(f"{name}'s extensions", inputs, lambda: recipes.builds(stack, lock, kernels))
+
+
+def required_toolkit(stack: StackPlan) -> dict[str, str] | None:
+    """Name the role and the version of the toolkit that an environment needs on its host when it runs."""
+    if not stack["install"].get("toolkit") or stack["install"].get("docker"):
+        return None
+    if runtime := runtime_of(stack["pins"]):
+        return {"role": runtime.toolkit_role, "version": stack["pins"][runtime.toolkit]}
+    return {"role": "cuda_toolkit", "version": stack["pins"]["cuda"]}

@@ -30,7 +30,7 @@ _OPTIONAL = {
     "torch": ">=1.5",
     "settings": {"dtype": ["bfloat16", "float16", "float32"]},
 }
-_BUILT_IN_ONLY = ("stack", "launchers", "kernels", "setting_kernels", "job", "sizes", "absent_flags")
+_BUILT_IN_ONLY = ("stack", "role", "launchers", "kernels", "setting_kernels", "job", "sizes", "absent_flags")
 _EXAMPLES = {
     "python": '["3.11", "3.10"]',
     "torch": '">=2.4"',

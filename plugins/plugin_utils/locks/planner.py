@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...module_utils.common.schema import BuiltPlan, DriverPlan, HostPlan, StackPlan
 from ..catalogue.records import Catalogue
+from ..catalogue.stacks import APEX
 from ..common.errors import LockError
 from ..inputs.host import Host
 from ..inputs.request import Request
@@ -66,7 +67,18 @@ def plan_host(
         path = store.lock_path(stack["stack"], stack["pins"], stack["install"]["lock_request"])
         stack["lock"] = {"path": str(path), **marks[name], "shape": locked_plan.plan_digest(stack)}
         plan["warnings"] += _lock_warnings(name, path, store)
+    plan["roles"] = _roles(plan, catalogue)
     return plan
+
+
+def _roles(plan: HostPlan, catalogue: Catalogue) -> dict[str, list[str]]:
+    """Return the stacks that each role installs, and for apex_build the environments that it serves."""
+    roles: dict[str, list[str]] = {}
+    for name in dict.fromkeys(stack["stack"] for stack in plan["stacks"].values()):
+        roles.setdefault(catalogue.stacks[name].role, []).append(name)
+    if with_apex := [name for name, stack in plan["stacks"].items() if APEX in stack["extras"]]:
+        roles["apex_build"] = with_apex
+    return roles
 
 
 def _lock_warnings(name: str, path: Path, store: LockStore) -> list[str]:

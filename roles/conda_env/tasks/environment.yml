@@ -1,12 +1,6 @@
 ---
-- name: Lock {{ __conda_env_name }}
-  gpufleet.stack.stack_lock:
-    name: "{{ __conda_env_name }}"
-    stack: "{{ __conda_env_plan }}"
-    kernels: "{{ conda_env_kernels }}"
-    installed: "{{ __conda_env_name in __gpu_plan_probe.installed | default({}) }}"
-    prefix: "{{ gpufleet_prefix | default(omit) }}"
-  register: __conda_env_locked
+- name: Plan
+  ansible.builtin.import_tasks: plan_environment.yml
 
 - name: Check that it can be shared
   gpufleet.stack.env_publish:
@@ -15,20 +9,15 @@
     modulefiles: "{{ gpufleet_modulefiles | default(omit) }}"
     prefix: "{{ gpufleet_prefix | default(omit) }}"
     check_only: true
-  when:
-    - gpufleet_group is defined or gpufleet_modulefiles is defined
-    - __gpufleet_packing is not defined
+  when: gpufleet_group is defined or gpufleet_modulefiles is defined
 
 - name: Provide the toolkit that it needs when it runs
   ansible.builtin.include_role:
-    name: gpufleet.stack.{{ 'ascend_cann' if 'cann' in __conda_env_plan.pins else 'cuda_toolkit' }}
-    tasks_from: "{{ 'main' if 'cann' in __conda_env_plan.pins else 'version' }}.yml"
+    name: gpufleet.stack.{{ __conda_env_locked.toolkit.role }}
+    tasks_from: required.yml
   vars:
-    cuda_toolkit_state: present
-    ascend_cann_state: present
-    __cuda_toolkit_version: "{{ __conda_env_plan.pins.cuda }}"
-    __ascend_cann_version: "{{ __conda_env_plan.pins.cann }}"
-  when: __conda_env_plan.install.toolkit is not none and __conda_env_plan.install.docker is none
+    __gpufleet_required_toolkit: "{{ __conda_env_locked.toolkit.version }}"
+  when: __conda_env_locked.toolkit is not none
 
 - name: Build {{ __conda_env_name }}
   gpufleet.stack.python_env:
@@ -43,7 +32,7 @@
     prefix: "{{ gpufleet_prefix | default(omit) }}"
     gpus: "{{ gpufleet_plan.gpus | default([]) }}"
     stage: true
-    renew: "{{ __conda_env_renew is defined }}"
+    extensions: "{{ __conda_env_extensions.cache_keys | default({}) }}"
   register: __conda_env_built
 
 - name: Provide a compiler for torch.compile and Triton
@@ -54,14 +43,33 @@
     prefix: "{{ gpufleet_prefix | default(omit) }}"
 
 - name: Provide its compiled extensions
-  ansible.builtin.include_tasks: extension.yml
+  ansible.builtin.include_role: {name: gpufleet.stack.cuda_extension}
+  vars:
+    cuda_extension_env: "{{ __conda_env_name }}"
+    cuda_extension_state: present
+    cuda_extension_prebuilt: "{{ gpufleet_prebuilt[cuda_extension_recipe.name] | default([]) }}"
   loop: "{{ __conda_env_locked.builds }}"
   loop_control:
-    loop_var: __conda_env_build
-    label: "{{ __conda_env_build.name }}"
+    loop_var: cuda_extension_recipe
+    label: "{{ cuda_extension_recipe.name }}"
 
-- name: Verify the new generation, and make it live
-  ansible.builtin.include_tasks: switch.yml
+- name: Provide Apex
+  ansible.builtin.include_role: {name: gpufleet.stack.cuda_extension, tasks_from: apex.yml}
+  vars:
+    cuda_extension_env: "{{ __conda_env_name }}"
+  when: __conda_env_has_apex
+
+- name: Verify the new generation, and switch to it
+  gpufleet.stack.env_verify:
+    names: ["{{ __conda_env_name }}"]
+    staged: true
+    generation: "{{ __conda_env_built.generation }}"
+    prefix: "{{ gpufleet_prefix | default(omit) }}"
+    stack_files: "{{ gpufleet_stack_files | default(omit) }}"
+    probe_timeout: "{{ gpufleet_probe_timeout | default(omit) }}"
+    train: "{{ gpu_verify_train | default(omit) }}"
+    require_gpu: "{{ gpu_verify_require_gpu | default(omit) }}"
+    timeout: "{{ gpu_verify_timeout | default(omit) }}"
   when: __conda_env_built.staged | default(false)
 
 - name: Publish {{ __conda_env_name }}
@@ -73,12 +81,4 @@
     prefix: "{{ gpufleet_prefix | default(omit) }}"
   vars:
     __conda_env_jupyter: "{{ 'jupyter' in __conda_env_plan.extras }}"
-  when:
-    - gpufleet_group is defined or gpufleet_modulefiles is defined or __conda_env_jupyter
-    - __gpufleet_packing is not defined
-
-- name: Build a generation for a changed extension, since jobs may use the old one
-  ansible.builtin.include_tasks: environment.yml
-  vars:
-    __conda_env_renew: extension
-  when: __conda_env_outdated is defined and __conda_env_outdated == __conda_env_built.generation
+  when: gpufleet_group is defined or gpufleet_modulefiles is defined or __conda_env_jupyter

@@ -10,8 +10,6 @@
 
 - name: Converge each environment
   ansible.builtin.include_tasks: environment.yml
-  vars:
-    __conda_env_plan: "{{ gpufleet_plan.stacks[__conda_env_name] }}"
   loop: "{{ gpufleet_plan.stacks | list }}"
   loop_control:
     loop_var: __conda_env_name

@@ -1,21 +1,6 @@
 ---
-- name: Probe, if that is not done
-  ansible.builtin.include_role:
-    name: gpufleet.stack.gpu_plan
-    tasks_from: probe.yml
-  when: __gpu_plan_probe is not defined
-
-- name: Plan CUDA {{ __cuda_toolkit_version }}
-  gpufleet.stack.select_toolkit:
-    facts: "{{ __gpu_plan_probe.ansible_facts.gpu_facts }}"
-    gpus: "{{ gpufleet_gpus | default(omit) }}"
-    version: "{{ __cuda_toolkit_version }}"
-    source: "{{ cuda_toolkit_source }}"
-    libraries: "{{ cuda_toolkit_libraries }}"
-    runfiles: "{{ cuda_toolkit_runfiles }}"
-    lock: "{{ cuda_toolkit_state == 'present' }}"
-    lock_dir: "{{ gpufleet_lock_dir | default(omit) }}"
-  register: __cuda_toolkit_planned
+- name: Plan
+  ansible.builtin.import_tasks: plan_version.yml
 
 - name: Converge the packages of CUDA {{ __cuda_toolkit_version }}
   gpufleet.stack.toolkit_packages:
@@ -34,7 +19,7 @@
   register: __cuda_toolkit_installed
 
 - name: Move the system's link
-  when: cuda_toolkit_link | string == __cuda_toolkit_planned.plan.version and __gpufleet_packing is not defined
+  when: cuda_toolkit_link | string == __cuda_toolkit_planned.plan.version
   become: true
   vars:
     __cuda_toolkit_home: "{{ __cuda_toolkit_planned.plan.home or __cuda_toolkit_installed.path ~ '/cuda' }}"

@@ -2,11 +2,14 @@
 - name: Find a Python
   ansible.builtin.include_role:
     name: gpufleet.stack.host_python
-  when: __gpufleet_packing is not defined
 
 - name: Probe the host
   gpufleet.stack.gpu_facts:
     timeout: "{{ gpufleet_probe_timeout | default(omit) }}"
     disk_path: "{{ gpufleet_prefix | default(omit) }}"
   register: __gpu_plan_probe
-  when: __gpufleet_packing is not defined
+
+- name: Keep the facts for the other roles  # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    gpufleet_facts: "{{ __gpu_plan_probe.ansible_facts.gpu_facts }}"
+    __gpufleet_installed: "{{ __gpu_plan_probe.installed }}"

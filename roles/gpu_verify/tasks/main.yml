@@ -4,7 +4,7 @@
     name: gpufleet.stack.host_python
   vars:
     host_python_scratch: true
-  when: __gpu_plan_probe is not defined
+  when: gpufleet_facts is not defined
 
 - name: Verify the environments
   gpufleet.stack.env_verify:

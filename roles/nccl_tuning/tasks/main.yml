@@ -16,7 +16,7 @@
     create: "{{ nccl_tuning_state == 'present' and __nccl_tuning_planned.text | length > 0 }}"
     mode: "0644"
   vars:
-    __nccl_tuning_disk: "{{ __gpu_plan_probe.ansible_facts.gpu_facts.disk }}"
+    __nccl_tuning_disk: "{{ gpufleet_facts.disk }}"
   register: __nccl_tuning_written
   failed_when: __nccl_tuning_written is failed and __nccl_tuning_written.rc | default(0) != 257  # 257: no such file
 

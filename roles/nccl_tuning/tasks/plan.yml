@@ -3,7 +3,7 @@
   ansible.builtin.include_role:
     name: gpufleet.stack.gpu_plan
     tasks_from: probe.yml
-  when: __gpu_plan_probe is not defined
+  when: gpufleet_facts is not defined
 
 - name: Probe the peers outside this run
   gpufleet.stack.gpu_facts:
@@ -17,7 +17,7 @@
 
 - name: Derive NCCL's settings
   gpufleet.stack.select_nccl:
-    facts: "{{ __gpu_plan_probe.ansible_facts.gpu_facts }}"
+    facts: "{{ gpufleet_facts }}"
     group: "{{ gpufleet_peers | default(omit) }}"
     profile: "{{ nccl_tuning_profile | default(omit) }}"
     settings: "{{ nccl_tuning_settings | default(omit) }}"

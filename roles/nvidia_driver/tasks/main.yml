@@ -25,7 +25,7 @@
     nvidia_driver_reboot_required: "{{ __nvidia_driver_ahead.reboot_required | default(false) }}"
     __nvidia_driver_work: "{{ not ansible_check_mode and __nvidia_driver_ahead.steps | default([]) | length > 0 }}"
     __nvidia_driver_in_use: >-
-      {{ __gpu_plan_probe.ansible_facts.gpu_facts.driver.state != 'absent' and 'repair' not in __nvidia_driver_plan }}
+      {{ gpufleet_facts.driver.state != 'absent' and 'repair' not in __nvidia_driver_plan }}
 
 - name: Install or repair where that disturbs no job
   ansible.builtin.include_tasks: converge.yml

@@ -46,18 +46,18 @@ def lock_request() -> dict[str, object]:
     }
 
 
-def files(packing: Path) -> dict[str, Path]:
+def files(gathered: Path) -> dict[str, Path]:
     """By name in the bundle. The playbook has fetched the files of the lock."""
-    fetched = json.loads(read(packing / "own.json"))
+    fetched = json.loads(read(gathered / "own.json"))
     installer, *conda = map(Path, fetched["conda"])
-    write(packing / "install.sh", _INSTALL, 0o755)
-    write(packing / "conda.txt", "".join(f"{path.name}\n" for path in conda))
-    write(packing / "METADATA", metadata.distribution("gpufleet").read_text("METADATA") or "")
+    write(gathered / "install.sh", _INSTALL, 0o755)
+    write(gathered / "conda.txt", "".join(f"{path.name}\n" for path in conda))
+    write(gathered / "METADATA", metadata.distribution("gpufleet").read_text("METADATA") or "")
     found = {
-        "install.sh": packing / "install.sh",
-        "conda.txt": packing / "conda.txt",
+        "install.sh": gathered / "install.sh",
+        "conda.txt": gathered / "conda.txt",
         "micromamba": micromamba.installer_of(installer),
-        f"lib/gpufleet-{metadata.version('gpufleet')}.dist-info/METADATA": packing / "METADATA",
+        f"lib/gpufleet-{metadata.version('gpufleet')}.dist-info/METADATA": gathered / "METADATA",
         **{f"conda/{path.name}": path for path in conda},
         **{f"wheels/{Path(path).name}": Path(path) for path in fetched["wheels"]},
         **_tree("lib/gpufleet", Path(__file__).parents[1]),

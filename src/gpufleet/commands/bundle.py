@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
     told["files"] = {_offline_plan.read(file, facts).name: os.path.abspath(file) for file in saved}
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as folder:
         Path(folder, "told.json").write_text(json.dumps(told))
-        variables = {"__gpufleet_packing": folder, "gpufleet_sources": ",".join(options.source or ())}
+        variables = {"__gpufleet_bundle_folder": folder, "gpufleet_sources": ",".join(options.source or ())}
         own = {"__gpufleet_own": _bundle_installer.lock_request()}
         hosts = playbook.run(options, "bundle.yml", {**_options.request_variables(options), **variables, **own})
         if results.exit_code(hosts):

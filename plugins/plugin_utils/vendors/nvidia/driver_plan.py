@@ -95,6 +95,14 @@ def plan_driver(host: Host, facts: Facts, options: DriverOptions, catalogue: Cat
     return plan
 
 
+def rollout(plan: DriverPlan, facts: Facts, reboot: bool) -> str:
+    """Say when a plan is carried out. A first driver that no reboot follows disturbs no job, so it need not wait."""
+    if plan["action"] not in ("install", "remove"):
+        return "none"
+    is_first = facts["driver"]["state"] == "absent" and not facts["driver"].get("installed")
+    return "immediate" if is_first and not reboot else "rolling"
+
+
 def _check(options: DriverOptions) -> None:
     choices = {
         "state": ("present", "absent", "ignore"),

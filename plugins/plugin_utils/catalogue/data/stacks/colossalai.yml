@@ -1,6 +1,7 @@
 ---
 # docs/catalogue.md explains the keys of a stack file.
 name: colossalai
+role: colossalai_install
 package: colossalai
 imports: [torch, colossalai.booster]
 check: colossalai_check.py

@@ -1,6 +1,7 @@
 ---
 # docs/catalogue.md explains the keys of a stack file.
 name: fairseq
+role: fairseq_install
 package: fairseq
 imports: [torch, fairseq]
 check: fairseq_check.py

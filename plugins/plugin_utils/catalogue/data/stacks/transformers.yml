@@ -1,6 +1,7 @@
 ---
 # docs/catalogue.md explains the keys of a stack file.
 name: transformers
+role: transformers_install
 package: transformers
 imports: [torch, transformers.trainer, datasets]
 check: transformers_check.py

@@ -1,6 +1,7 @@
 ---
 # docs/catalogue.md explains the keys of a stack file.
 name: verl
+role: verl_install
 package: verl
 imports: [torch, verl]
 check: verl_check.py

@@ -1,0 +1,17 @@
+---
+- name: Compare the host with its last run
+  gpufleet.stack.host_settled:
+    plan: "{{ gpufleet_plan }}"
+    facts: "{{ gpufleet_facts }}"
+    prefix: "{{ gpufleet_prefix | default(omit) }}"
+  register: __gpufleet_compared
+
+- name: Show that there is nothing to do
+  ansible.builtin.debug:
+    msg: "{{ (['nothing has changed since the last run'] + __gpufleet_compared.summary) | join('\n') }}"
+  when: __gpufleet_compared.settled
+
+- name: Note that there is work to do
+  ansible.builtin.set_fact:
+    __gpufleet_pending: true
+  when: not __gpufleet_compared.settled

@@ -1,0 +1,41 @@
+"""Lock the sources of an environment's extensions, and tell which builds of them it must hold."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from ..module_utils.common.schema import Values
+from ..plugin_utils.action.base import ControllerAction
+from ..plugin_utils.catalogue import loader
+from ..plugin_utils.delivery import extension_sources, wheel_cache
+from ..plugin_utils.delivery.artifacts import of_files
+
+
+class ActionModule(ControllerAction):
+    OPTIONS: ClassVar[Values] = {
+        "stack": {"type": "dict", "required": True},
+        "recipes": {"type": "list", "elements": "dict", "required": True},
+        "prebuilt": {"type": "dict", "default": {}},
+        "cache_dir": {"type": "path"},
+    }
+
+    def work(self, options: Values, variables: Values) -> Values:
+        stack = options["stack"]
+        target, store = wheel_cache.target(stack, loader.load()), self.locker_of(stack).store
+        keys, needs_compile = {}, False
+        for given in options["recipes"]:
+            recipe = extension_sources.locked(given, store, self._task.check_mode)
+            key = keys[recipe["name"]] = extension_sources.cache_key(recipe, target)
+            # Only a host can tell whether a prebuilt wheel fits, so a bundle gets the source too.
+            for wheel in options["prebuilt"].get(recipe["name"], ()):
+                if wheel_cache.name_fits(wheel["location"], target):
+                    self.gather(of_files(wheel))
+            folder = wheel_cache.folder_in(self.cache, options["cache_dir"]) / key
+            cached = wheel_cache.cached(folder)
+            if not cached:
+                needs_compile = True
+                self.gather(extension_sources.files_to_compile(recipe, stack, self.artifacts))
+            elif self.bundle_folder:
+                for path in (cached[0], folder / "sha256"):
+                    self.add_to_bundle(f"wheels/{key}/{path.name}", path)
+        return {"cache_keys": keys, "needs_compile": needs_compile}

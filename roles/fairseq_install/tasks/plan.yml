@@ -1,0 +1,7 @@
+---
+- name: Lock each environment of fairseq
+  ansible.builtin.include_role:
+    name: gpufleet.stack.conda_env
+    tasks_from: plan.yml
+  vars:
+    conda_env_stack: fairseq
