@@ -14,7 +14,7 @@ POWER_CUTS = 30
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios bench dist
+.PHONY: up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios docs bench dist
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
@@ -29,6 +29,8 @@ lint: .venv/.dev
 	ruff format --check .
 	ansible-lint --offline
 	mypy
+	lint-imports --no-cache
+	vermin --quiet --no-tips --violations --target=3.8- plugins/module_utils plugins/modules
 
 unit: .venv/.dev
 	tools/test_browser.sh
@@ -61,6 +63,9 @@ power-cuts: .venv/.dev
 scenarios: .venv/.dev
 	tools/test_hosts.sh
 	for name in $(SCENARIOS); do molecule test --scenario-name $$name || exit; done
+
+docs: .venv/.dev
+	python tools/role_docs.py
 
 bench: .venv/.dev
 	tools/test_hosts.sh

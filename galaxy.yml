@@ -5,6 +5,7 @@ version: 0.5.0
 description: Probe GPU hosts, choose the versions that work on each, install them and prove that they train
 readme: README.md
 authors: [gpufleet maintainers]
+repository: https://example.org/gpufleet/gpufleet
 license: [Apache-2.0]
 tags: [linux, infrastructure, gpu, cuda, pytorch]
 build_ignore:

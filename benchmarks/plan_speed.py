@@ -37,7 +37,7 @@ def save_fleet(folder: Path) -> None:
 
 
 def cost(command: Sequence[str | Path]) -> tuple[float, float]:
-    """Seconds of processor time, which other work on the machine disturbs least, and peak megabytes."""
+    """Seconds of CPU time, which other work on the machine disturbs least, and peak megabytes."""
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=environment())
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)

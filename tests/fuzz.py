@@ -23,7 +23,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import plan_
 from doctor_samples import FAULTS, HARMLESS
 from support import CATALOGUE, REPLAY, ROOT, plan
 
-HANG = 5  # seconds of processor time for one input
+HANG = 5  # seconds of CPU time for one input
 PROBES = [
     *(path.read_bytes() for path in sorted(REPLAY.glob("*/*"))),
     (ROOT / "tests/released/format-1/facts.json").read_bytes(),
@@ -98,7 +98,7 @@ def _hung(*_):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=["probes", "logs"])
-    parser.add_argument("seconds", type=float, help="of processor time")
+    parser.add_argument("seconds", type=float, help="of CPU time")
     parser.add_argument("seed", type=int, nargs="?", default=0, help="of the first input; each has the next")
     options = parser.parse_args()
     signal.signal(signal.SIGVTALRM, _hung)

@@ -104,7 +104,7 @@ def test_refusals(described, stack, kind, way_out):
         (["cann.run"], "not named like a CANN installer"),
         ([KERNELS], "needs the toolkit"),
         ([TOOLKIT, KERNELS.replace("8.2", "8.1")], "all of one CANN version"),
-        ([TOOLKIT.replace("aarch64", "x86_64")], "not for this host's processor"),
+        ([TOOLKIT.replace("aarch64", "x86_64")], "not for this host's CPU architecture"),
     ],
 )
 def test_wrong_installers(names, message):

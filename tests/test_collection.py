@@ -5,6 +5,7 @@ import sys
 import tomllib
 
 import pytest
+import role_docs
 import yaml
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.loader import DATA
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import PAYLOAD
@@ -54,6 +55,10 @@ def test_every_catalogue_row_has_a_source(path):
     rows = [row for table in tables for row in table if isinstance(row, dict)]
     assert rows
     assert [row for row in rows if not row.get("source")] == []
+
+
+def test_the_generated_docs_are_current():
+    assert [path for path, text in role_docs.pages().items() if path.read_text() != text] == [], "run `make docs`"
 
 
 def test_the_files_that_stacks_name_exist():

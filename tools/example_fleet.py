@@ -53,7 +53,7 @@ def healthy(name: str, kind: Kind, chance: random.Random) -> dict[str, Any]:
         pins, dtype = planned["pins"], planned["settings"].get("dtype", "float32")
         host["environments"][stack] = {"path": f"/opt/gpufleet/envs/{stack}", "generation": 1, "changed": False}
         checks = [("torch", f"torch {pins['torch']}, CUDA {pins.get('cuda') or 'none'}")]
-        checks += [("training", f"loss fell from 1.402 to 0.113 on {device}") for device in speeds or ["the processor"]]
+        checks += [("training", f"loss fell from 1.402 to 0.113 on {device}") for device in speeds or ["the CPU"]]
         report = {
             "name": stack,
             "status": VERIFIED if speeds else NOT_ON_GPU,

@@ -35,7 +35,10 @@ class ActionModule(ActionBase):
         result, _ = reconnecting(self, call)
         self._remove_tmp_path(self._connection._shell.tmpdir)
         valid = [*known.stacks, *declared, *variables.get("gpufleet_plan", {}).get("stacks", ())]
-        for report in () if arguments.get("python") else result.get("verification", ()):
-            if report["checks"][0]["name"] == "installed" and report["name"] not in valid:
-                result.update(invalid=True, msg=f"{unknown('stack', report['name'], valid)}; nor is it installed here")
+        if not arguments.get("python"):
+            for report in result.get("verification", ()):
+                if report["checks"][0]["name"] == "installed" and report["name"] not in valid:
+                    result.update(
+                        invalid=True, msg=f"{unknown('stack', report['name'], valid)}; nor is it installed here"
+                    )
         return result

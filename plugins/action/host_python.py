@@ -61,7 +61,7 @@ if [ -e {root}/python ] && [ ! -s {root}/.python-begun ] && [ ! -f {root}/python
 fi
 made_for=$(cat {root}/python/gpufleet-ready 2>/dev/null || true)
 if [ -n "$made_for" ] && [ "$made_for" != "$(uname -m)" ]; then
-    echo "it is in use by $made_for hosts; give each kind of processor its own gpufleet_prefix"; exit 1
+    echo "it is in use by $made_for hosts; give each CPU architecture its own gpufleet_prefix"; exit 1
 fi
 flush() {{ sync -f {root} 2>/dev/null || sync; }}
 echo unfinished >{root}/.python-begun; flush; rm -rf {root}/python
@@ -110,7 +110,7 @@ class ActionModule(DeliveringAction):
         else:
             if said.get("machine") not in MACHINES:
                 raise HostError(
-                    f"this host has no Python 3.{_OLDEST}, and gpufleet has none for its processor; install one"
+                    f"this host has no Python 3.{_OLDEST}, and gpufleet has none for its CPU architecture; install one"
                 )
             root = usable_prefix(re.sub(r"^~(?=/|$)", lambda _: said["home"], folders[-1]))
             self._require_trust(root, said)

@@ -7,7 +7,7 @@ name: whole_plan
 short_description: Give the plan in a result of select_pins, with the values that hide_secrets left out
 version_added: 0.5.0
 description: It works only in the run that made the result. Set C(no_log) on a task that would print what it gives.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   _input: {description: The registered result of M(gpufleet.stack.select_pins)., type: dict, required: true}
 """

@@ -9,7 +9,7 @@ version_added: 0.4.0
 description:
   - Ansible's own readers fail on such a file, or take the mark for part of a name. This gives them its text.
   - Put it ahead of Ansible's own in C(enable_plugins). The checkout's C(ansible.cfg) and the command C(gpufleet) do so.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options: {}
 """
 
@@ -19,7 +19,6 @@ EXAMPLES = """
 # enable_plugins = gpufleet.stack.side_files, gpufleet.stack.marked_text, host_list, script, auto, yaml, ini, toml
 """
 
-import codecs
 import os
 import tempfile
 from pathlib import Path
@@ -31,9 +30,8 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.plugins.loader import inventory_loader
 
 from ..plugin_utils.common.errors import InputError
-from ..plugin_utils.common.text_files import read_text
+from ..plugin_utils.common.text_files import encoding_of, read_text
 
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _SUFFIXES = (".yml", ".yaml", ".json")
 
 
@@ -47,7 +45,7 @@ class InventoryModule(BaseInventoryPlugin):
         if suffix.lower() in _SUFFIXES and suffix not in _SUFFIXES:
             return True
         with open(path, "rb") as file:
-            return file.read(3).startswith(_MARKS)
+            return encoding_of(file.read(4)) != "utf-8"
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         # The copy lasts as long as the run, since the spelling of its numbers is looked up later.

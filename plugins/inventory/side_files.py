@@ -12,7 +12,7 @@ description:
   - It warns where a file may be a list of hosts after all. C(-v) shows every file that is passed over.
   - It also warns of files that Ansible skips for their names, such as C(hosts.txt) and C(group_vars/all.YML).
   - Put it first in C(enable_plugins). The checkout's C(ansible.cfg) and the command C(gpufleet) do so.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options: {}
 """
 

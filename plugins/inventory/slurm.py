@@ -11,7 +11,7 @@ description:
   - Each node is in the groups C(slurm), C(slurm_partition_NAME) and C(slurm_feature_NAME), and if it has GPUs in
     C(slurm_gpu) and C(slurm_gpu_TYPE).
   - It gets C(slurm_partitions), C(slurm_features), C(slurm_gpus) and C(slurm_state).
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 extends_documentation_fragment: [ansible.builtin.constructed]
 options:
   plugin: {description: The name of this plugin., type: str, required: true, choices: [gpufleet.stack.slurm]}

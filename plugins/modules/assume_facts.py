@@ -5,7 +5,7 @@ module: assume_facts
 short_description: Take a host's facts from a saved probe or a declaration, for C(gpufleet bundle)
 version_added: 0.3.0
 description: Runs on the controller, and only under that command. A saved probe wins over a declaration.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   gpus: {description: Models or compute capabilities., type: list, elements: str}
   driver: {description: The driver that the host has. Without one it has none., type: str}

@@ -7,7 +7,7 @@ module: build_swap
 short_description: Turn a temporary swap file on, or off and away
 version_added: 0.1.0
 description: The file is never put in C(/etc/fstab), and is removed again if it cannot be turned on. Needs root.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   size_gib: {description: Its size. 0 removes it., type: int, required: true}
   folder: {description: Where the file C(gpufleet-build.swap) goes., type: path, default: /var/lib/gpufleet}

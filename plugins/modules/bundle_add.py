@@ -5,7 +5,7 @@ module: bundle_add
 short_description: Add a Python and the driver's packages to the bundle, for C(gpufleet bundle)
 version_added: 0.5.0
 description: Runs on the controller, and only under that command.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   driver_plan: {description: From M(gpufleet.stack.select_driver)., type: dict}
   kernel: {description: The kernel to build for in place of the running one., type: str}

@@ -5,7 +5,7 @@ module: bundle_self
 short_description: Fetch a Python and gpufleet's own dependencies, for C(gpufleet bundle)
 version_added: 0.3.0
 description: Runs on the controller, and only under that command.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   request: {description: "What to resolve, as in a lock.", type: dict, required: true}
 attributes:

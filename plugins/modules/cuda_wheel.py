@@ -11,7 +11,7 @@ description:
   - A wheel is installed only if it holds O(modules), with code for the planned GPUs, and they load with the
     environment's torch. Its dependencies are not installed, and no index is asked.
   - Compiling needs the toolkit of torch's CUDA version, from the role C(cuda_toolkit).
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: "A name for the extension, such as C(apex).", type: str, required: true}
   env: {description: The environment., type: str, required: true}
@@ -40,7 +40,7 @@ options:
     description: If false, only report RV(needs_generation) where another build is in the live generation.
     type: bool
     default: true
-  jobs: {description: Compilers at a time. 0 takes as many as memory and processors allow., type: int, default: 0}
+  jobs: {description: Compilers at a time. 0 takes as many as memory and CPUs allow., type: int, default: 0}
   mib_per_job: {description: The memory that one compiler needs., type: int, default: 4096}
   cache_dir: {description: "The controller's cache. By default C(wheels) in C(gpufleet_cache_dir).", type: path}
   prefix: {description: The host's folder for environments., type: str, default: ~/.local/share/gpufleet}

@@ -5,7 +5,7 @@ module: diagnose
 short_description: Find the faults of a host and its environments, each with its cause and fix
 version_added: 0.1.0
 description: Runs on the controller and changes nothing. A finding does not fail the task.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   environments: {description: "From M(gpufleet.stack.env_facts).", type: list, elements: dict, default: []}

@@ -12,7 +12,7 @@ description:
     packages), while jobs use the GPU, and where removing the old driver would remove other software.
   - Previews every package transaction, and runs none that brings a kernel or removes other software.
   - Needs root.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   plan: {description: "The C(driver_plan) from M(gpufleet.stack.select_driver).", type: dict, required: true}
   kernel: {description: "The kernel to build for in place of the running one, as when making an image.", type: str}

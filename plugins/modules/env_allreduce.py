@@ -10,7 +10,7 @@ description:
   - Uses NCCL on every free GPU where all members were verified on a GPU, else Gloo with one process for each host.
   - For a group, every member must run it at the same time with the same O(members), so start it with C(async).
   - After a failure, pairs are tried in rounds. That takes up to eight times O(timeout) in all.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   host: {description: This host's name among the members., type: str, required: true}
   members:

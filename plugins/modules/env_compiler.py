@@ -11,7 +11,7 @@ description:
     in C(PREFIX/toolkits), with no root, and the environment's Python then sets E(CC) or E(CXX) to it.
   - M(gpufleet.stack.env_verify) runs C(torch.compile) in each environment that this module has prepared.
   - It skips Docker stacks, other vendors' accelerators, and torch before 2.0.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   stack: {description: "The stack's part of the plan, from M(gpufleet.stack.select_pins).", type: dict, required: true}
   built: {description: The result of M(gpufleet.stack.python_env)., type: dict, required: true}

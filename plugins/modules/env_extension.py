@@ -7,7 +7,7 @@ module: env_extension
 short_description: Carry out one step of C(cuda_wheel) on the host
 version_added: 0.5.0
 description: The action plugin M(gpufleet.stack.cuda_wheel) calls it. Use that one.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   step: {description: What to do., type: str, required: true, choices: [status, compile, install, remove]}
   name: {description: The extension., type: str, required: true}

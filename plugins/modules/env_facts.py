@@ -10,7 +10,7 @@ description:
   - Lists an environment's packages, imports its torch, and tries to load each extension that links to torch.
     M(gpufleet.stack.diagnose) judges the result.
   - It needs no root, changes nothing, and puts no work on a GPU.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   python:
     description: An interpreter or an environment's folder, which gpufleet need not have made. Without it, each

@@ -9,7 +9,7 @@ version_added: 0.3.0
 description:
   - Needs no network. A generation that is in use is never removed, nor is anything that gpufleet did not make.
   - After a rollback, M(gpufleet.stack.python_env) refuses the very plan that was left.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   action:
     description: C(gc) keeps the live generation, the previous one and any in use. C(remove) keeps none.

@@ -8,7 +8,7 @@ short_description: Read the copy of its lock that each generation keeps
 version_added: 0.5.0
 description:
   - M(gpufleet.stack.stack_lock) calls it when the controller has lost a lock. It changes nothing.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: The environment., type: str, required: true}
   request: {description: "The C(install.lock_request) of its plan.", type: dict, required: true}

@@ -9,7 +9,7 @@ version_added: 0.2.0
 description:
   - What gpufleet did not make is never replaced, and keeps its group and mode.
   - If the user has joined the group since the SSH connection began, a new connection is made.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: The environment., type: str, required: true}
   group: {description: A group that may read and run it. Only its owner may change it., type: str}

@@ -8,7 +8,7 @@ short_description: Run a command in an environment, with its variables and witho
 version_added: 0.2.0
 description:
   - The command runs in the user's home folder, with no input.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: The environment., type: str, required: true}
   argv: {description: The program and its arguments., type: list, elements: str, required: true}

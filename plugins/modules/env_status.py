@@ -9,7 +9,7 @@ version_added: 0.2.0
 description:
   - Changes nothing, and starts no program of an environment. Drift does not fail the task.
   - The kernel, driver and GPUs are compared with those of each environment's last passed verification.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   plan:

@@ -14,7 +14,7 @@ description:
   - A card whose memory others have nearly filled, or that is in exclusive use, is left alone. The work runs on the
     free cards, or else on the CPU, and O(reuse) holds only until a card that was left alone is free.
   - Runs C(torch.compile) in the environments that M(gpufleet.stack.env_compiler) has prepared.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   names: {description: Environments that must exist and pass., type: list, elements: str, default: []}
   stacks: {description: "More such environments, in the form of C(gpufleet_stacks).", type: raw}

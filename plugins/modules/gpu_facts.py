@@ -10,7 +10,7 @@ description:
   - Gathers all that M(gpufleet.stack.select_pins) needs, in one remote call. It needs no root and changes nothing.
   - A GPU is named from its PCI id when the driver is missing, broken or too old to report a compute capability.
   - A missing, broken or hanging driver is reported in the facts. It does not fail the task.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   timeout:
     description: Seconds that one call of C(nvidia-smi), C(nvcc) or a compiler may take before it is killed.
@@ -88,7 +88,7 @@ ansible_facts:
         cann: {description: "C(path) and C(version) of the CANN in /usr/local/Ascend, or null.", type: dict}
         nvswitches: {description: NVSwitch chips on the PCI bus., type: int}
         os: {description: "C(id), C(version) and C(name), from os-release.", type: dict}
-        machine: {description: Processor architecture., type: str, sample: x86_64}
+        machine: {description: CPU architecture., type: str, sample: x86_64}
         glibc: {description: Null with another C library., type: str, sample: "2.35"}
         kernel: {description: The running kernel., type: str}
         kernels: {description: "Those in /boot, oldest first.", type: list, elements: str}
@@ -112,7 +112,7 @@ ansible_facts:
         libibverbs: {description: Whether the library through which NCCL uses RDMA is installed., type: bool}
         peermem: {description: Whether the module nvidia-peermem or nv_peer_mem is loaded., type: bool}
         imex_channels: {description: "The IMEX channels in /dev, which NVLink between hosts needs.", type: int}
-        cpus: {description: Processors that this user may use., type: int}
+        cpus: {description: CPUs that this user may use., type: int}
         memory: {description: "C(total_mib), C(available_mib) and C(swap_mib).", type: dict}
         disk:
           description: C(path), C(free_mib), and C(suffix), which is C(@HOSTNAME) where hosts share the path.
@@ -145,7 +145,6 @@ def main() -> None:
     facts = {
         "format": FACTS_FORMAT,
         **registry.probe(timeout),
-        **registry.probe_toolkits(),
         **system.probe(module.params["disk_path"], timeout),
     }
     installed = lock_copies.installed(module.params["disk_path"])

@@ -7,7 +7,7 @@ module: host_cache
 short_description: Show what the cache in a host's prefix holds, and prune it
 version_added: 0.3.0
 description: Waits for running builds, and removes only what gpufleet made. No environment needs the cache.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   days: {description: Remove what was not used for this long., type: float}
   most_bytes: {description: Then remove the longest unused until this much is left., type: int}

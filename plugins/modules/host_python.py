@@ -9,7 +9,7 @@ description:
     C(PREFIX/python), with no root. The system's Python is not touched.
   - The controller downloads the packages, checks their hashes and sends them. They run on glibc 2.17 or later.
   - In the same call it checks the account's login shell, start-up files, home and temporary folder. See RV(variables).
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   prefix: {description: The host's folder., type: str, default: ~/.local/share/gpufleet}
   scratch:

@@ -10,7 +10,7 @@ description:
   - The inputs are the plan, the locks, the probe, gpufleet's variables and files, and gpufleet's own code.
   - On the host it compares the environments' packages, programs and records, the toolkits, the system's package
     database, the published files and NCCL's settings. It starts no program of an environment.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   plan: {description: From M(gpufleet.stack.select_pins)., type: dict, required: true}
   facts: {description: From M(gpufleet.stack.gpu_facts)., type: dict, required: true}

@@ -11,7 +11,7 @@ description:
   - Needs no root and no conda on the host. A build that fails is removed and the live environment stays.
   - Builds again when the lock, plan, patch or scripts change, or when a locked package was removed or replaced.
     So it does when installed files or the generation's state are lost, or the prefix was moved or copied.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: The environment's name., type: str, required: true}
   stack: {description: "The stack's part of the plan, from M(gpufleet.stack.select_pins).", type: dict, required: true}

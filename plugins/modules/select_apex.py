@@ -5,7 +5,7 @@ module: select_apex
 short_description: Choose the Apex revision and extensions for a planned stack
 version_added: 0.1.0
 description: Runs on the controller and changes nothing. The result is input for M(gpufleet.stack.cuda_wheel).
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   stack: {description: The stack's part of the plan., type: dict, required: true}
   extensions: {description: Apex's names for them., type: list, elements: str, default: [cpp_ext, cuda_ext]}

@@ -6,7 +6,7 @@ short_description: Plan Huawei's CANN for a host, from your installers or from t
 version_added: 0.2.0
 description:
   - Runs on the controller. Its result is the input of M(gpufleet.stack.toolkit_install).
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   installers:

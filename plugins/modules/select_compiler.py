@@ -5,7 +5,7 @@ module: select_compiler
 short_description: Lock the gcc for torch.compile, for C(gpufleet lock) and C(gpufleet bundle)
 version_added: 0.5.0
 description: Runs on the controller. Other runs lock gcc only when a host turns out to need it.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   stacks: {description: The plan's C(stacks)., type: dict, required: true}
   mode:

@@ -7,7 +7,7 @@ version_added: 0.1.0
 description:
   - Runs on the controller and changes nothing. The branch and kernel module follow from the GPUs.
   - The options after O(gpus) are the variables of the role C(nvidia_driver), which describes them.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   gpus: {description: GPUs to plan for in place of the probed ones., type: list, elements: str}

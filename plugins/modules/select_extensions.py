@@ -5,7 +5,7 @@ module: select_extensions
 short_description: Lock the sources of an environment's compiled extensions
 version_added: 0.5.0
 description: Runs on the controller.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   stack: {description: The environment's part of the plan., type: dict, required: true}
   recipes:

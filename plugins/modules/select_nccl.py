@@ -5,7 +5,7 @@ module: select_nccl
 short_description: Derive NCCL's settings from the facts of a host and its peers
 version_added: 0.1.0
 description: Runs on the controller and changes nothing. Where NCCL's default is right, nothing is set.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   group: {description: The inventory group that this host trains with. Its hosts must have been probed., type: str}

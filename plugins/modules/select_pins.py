@@ -8,7 +8,7 @@ description:
   - Runs the solver on the controller. It changes nothing, on the host or the controller.
   - Keeps the pins that the host was locked to, for as long as the request and the GPUs are the same and the pins work.
   - Fails when no plan satisfies the request, with the conflicts and the smallest change that would work.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   stacks:

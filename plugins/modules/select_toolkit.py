@@ -5,7 +5,7 @@ module: select_toolkit
 short_description: Plan and lock a CUDA toolkit, or the cuDNN for one
 version_added: 0.1.0
 description: Runs on the controller. The result is input for M(gpufleet.stack.toolkit_install).
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   facts: {description: "The C(gpu_facts) from M(gpufleet.stack.gpu_facts).", type: dict, required: true}
   gpus: {description: GPUs to plan for in place of the probed ones., type: list, elements: str}

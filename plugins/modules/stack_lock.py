@@ -8,7 +8,7 @@ description:
   - Runs on the controller, which needs the Python packages C(uv) and C(py-rattler).
   - Hosts with the same plan share one lock. A lock that exists is never resolved again.
   - Also records the host's pins, so that later plans keep them.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: The environment's name., type: str, required: true}
   stack: {description: "The stack's part of the plan, from M(gpufleet.stack.select_pins).", type: dict, required: true}

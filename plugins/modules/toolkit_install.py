@@ -9,7 +9,7 @@ version_added: 0.1.0
 description:
   - Installs into C(PREFIX/toolkits), with no root and no driver. A toolkit must compile a kernel to count as installed.
   - Nothing is put on any path. Source the folder's C(activate) to compile with it.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   plan: {description: "The C(plan) from M(gpufleet.stack.select_toolkit).", type: dict, required: true}
   lock: {description: Its C(lock)., type: dict}

@@ -9,7 +9,7 @@ version_added: 0.1.0
 description:
   - Refuses a transaction that would bring a driver or a kernel, or remove other software.
   - Leaves C(/usr/local/cuda) as it was. Needs root.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   plan: {description: "The C(plan) from M(gpufleet.stack.select_toolkit).", type: dict, required: true}
   state: {description: Whether they should be there., type: str, default: present, choices: [present, absent]}

@@ -14,7 +14,7 @@ description:
   - The role C(host_python) selects this plugin on the hosts that need it.
   - It quotes values so that csh, tcsh and fish pass them on unchanged, and finds the home folder after whatever a
     start-up file has printed.
-author: [gpufleet maintainers]
+author: ["gpufleet maintainers (!UNKNOWN)"]
 extends_documentation_fragment: [ansible.builtin.shell_common]
 options:
   module_tmpdir:

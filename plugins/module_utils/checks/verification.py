@@ -394,7 +394,8 @@ def _report(name: str, path: Path, checks: list[CheckResult], obstacle: str | No
 def summary(reports: Sequence[VerifyReport]) -> Iterator[str]:
     for report in reports:
         reason = f" ({report['reason']})" if report["status"] == NOT_ON_GPU else ""
-        yield f"{report['name']}: {report['status']}{reason}{', as recorded earlier' * report['reused']}"
+        when = ", as recorded earlier" if report["reused"] else ""
+        yield f"{report['name']}: {report['status']}{reason}{when}"
         yield from (
             f"  {'ok' if check['ok'] else 'FAILED'} {check['name']}: {check['detail']}" for check in report["checks"]
         )

@@ -75,6 +75,8 @@ def _hunks(patch: str) -> Iterator[Hunk]:
                 body = next(lines, "?") or " "
                 if body[0] not in " +-":
                     raise HostError(f"the patch is cut short in its hunk for {path}, line {header[1]}; make it again")
-                before += [body[1:] + "\n"] * (body[0] != "+")
-                after += [body[1:] + "\n"] * (body[0] != "-")
+                if body[0] != "+":
+                    before.append(body[1:] + "\n")
+                if body[0] != "-":
+                    after.append(body[1:] + "\n")
             yield Hunk(path, int(header[1]), "".join(before), "".join(after))

@@ -81,8 +81,9 @@ def _has_acl(path: Path) -> bool:
 
 def seal(tree: Path) -> None:
     """Packages bring their own modes, and a setgid folder gives their files a group other than root's."""
-    for folder, _, names in os.walk(tree) if is_root() else ():
-        for path in (folder, *(os.path.join(folder, name) for name in names)):
-            mode = os.lstat(path).st_mode
-            if mode & _SHARED_WRITING and not stat.S_ISLNK(mode):
-                os.chmod(path, stat.S_IMODE(mode) & ~_SHARED_WRITING)
+    if is_root():
+        for folder, _, names in os.walk(tree):
+            for path in (folder, *(os.path.join(folder, name) for name in names)):
+                mode = os.lstat(path).st_mode
+                if mode & _SHARED_WRITING and not stat.S_ISLNK(mode):
+                    os.chmod(path, stat.S_IMODE(mode) & ~_SHARED_WRITING)

@@ -79,7 +79,7 @@ class Builder:
                 patching.apply(patch, checkout, install["patch_optional"])
             self.install_wheels(Path(scratch))
             if checkout:
-                self._uv(f"build {self.name} from git", [*["--editable"] * editable, checkout])
+                self._uv(f"build {self.name} from git", ["--editable", checkout] if editable else [checkout])
             elif patch:
                 patching.apply(patch, site_packages(self.path, self.python))
         started = time.time()
@@ -111,13 +111,14 @@ class Builder:
             write(listing, folders + requirements(here))
             self._uv(what, ["--no-index", *arguments])
         errors = []
-        for url in self.supply.sources(index) if len(here) < len(rows) else ():
-            write(listing, requirements([row for row in rows if row not in here]))
-            variant = f"/{self.lock['request']['torch_variant']}" * (index == "pytorch")
-            try:
-                return self._from_index(what, arguments, url and with_login(url.rstrip("/") + variant))
-            except HostError as error:
-                errors.append(error)
+        if len(here) < len(rows):
+            for url in self.supply.sources(index):
+                write(listing, requirements([row for row in rows if row not in here]))
+                variant = f"/{self.lock['request']['torch_variant']}" if index == "pytorch" else ""
+                try:
+                    return self._from_index(what, arguments, url and with_login(url.rstrip("/") + variant))
+                except HostError as error:
+                    errors.append(error)
         if errors:
             raise errors[-1]
         return None
@@ -139,8 +140,9 @@ class Builder:
             return kept
         fresh = scratch / "source"
         fresh.mkdir()
-        for step in () if checked_out(self.supply, fresh) else git_checkout.steps(url, commit):
-            self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
+        if not checked_out(self.supply, fresh):
+            for step in git_checkout.steps(url, commit):
+                self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
         if not editable:
             return fresh
         kept.parent.mkdir(exist_ok=True)

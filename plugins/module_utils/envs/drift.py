@@ -45,9 +45,10 @@ def of_plan(store: Store, generation: Path, spec: Spec, extensions: Iterable[str
         yield "plan_changed", "its lock, patch or scripts have changed; run `gpufleet apply`"
     elif stale := convergence.stale_files(generation, spec):
         yield "files", f"{', '.join(Path(path).name for path in stale)}: not as planned; run `gpufleet apply`"
-    for name in () if spec.plan.get("docker") else extensions:
-        if not read(generation / WHEEL_RECORDS / f"{name}.json"):
-            yield "package_missing", f"{name} is planned and was never built; run `gpufleet apply`"
+    if not spec.plan.get("docker"):
+        for name in extensions:
+            if not read(generation / WHEEL_RECORDS / f"{name}.json"):
+                yield "package_missing", f"{name} is planned and was never built; run `gpufleet apply`"
 
 
 def _differences(before: Mapping[str, object], now: Mapping[str, object]) -> Iterator[str]:
@@ -153,6 +154,7 @@ def of_driver(facts: Facts) -> Iterator[tuple[str, str]]:
     driver = facts["driver"]
     if driver["state"] not in ("ok", "absent") and facts["gpus"]:
         yield "driver", f"the driver does not work: {driver['message']}"
-    for gpu in facts["gpus"] if driver["state"] == "ok" else ():
-        if not gpu["visible"] and gpu["kernel_driver"] != "vfio-pci":
-            yield "gpu_missing", f"{gpu['name']} at {gpu['bus_id']} is on the bus, and the driver does not list it"
+    if driver["state"] == "ok":
+        for gpu in facts["gpus"]:
+            if not gpu["visible"] and gpu["kernel_driver"] != "vfio-pci":
+                yield "gpu_missing", f"{gpu['name']} at {gpu['bus_id']} is on the bus, and the driver does not list it"

@@ -44,9 +44,14 @@ def _is_held(store: Store, generation: Path) -> bool:
 def _of_processes() -> Iterator[bytes]:
     """The files and variables of those that this user may look at, activated shells' children among them."""
     for folder in Path("/proc").glob("[0-9]*"):
-        for name in ("maps", "environ", "cwd") if folder.name != str(os.getpid()) else ():
-            with suppress(OSError):
-                yield os.fsencode(os.readlink(folder / name)) + b"\0" if name == "cwd" else (folder / name).read_bytes()
+        if folder.name != str(os.getpid()):
+            for name in ("maps", "environ", "cwd"):
+                with suppress(OSError):
+                    yield (
+                        os.fsencode(os.readlink(folder / name)) + b"\0"
+                        if name == "cwd"
+                        else (folder / name).read_bytes()
+                    )
 
 
 def history(store: Store, name: str) -> list[GenerationRow]:

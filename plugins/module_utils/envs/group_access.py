@@ -121,19 +121,20 @@ def _is_own_or_open(root: Path, folder: Path, group: str) -> bool:
 def _strangers(root: Path, folder: Path) -> Iterator[Path]:
     """Yield what others have put in one of the prefix's folders."""
     name = os.path.relpath(folder, root)
-    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if name in _OWN_NAMES:
-            own = bool(re.fullmatch(_OWN_NAMES[name], path.name))
-        elif name == "envs":
-            own = path.is_symlink()
-        elif name == "toolkits":
-            own = (path / "gpufleet.json").exists()
-        else:
-            own = name != "generations" or (path / ".lock").exists() or any(path.glob("*/etc/gpufleet"))
-        if not own:
-            yield path
-        elif name == "." and path.name in ("envs", "generations", "toolkits", "src", "etc"):
-            yield from _strangers(root, path)
+    if folder.is_dir():
+        for path in sorted(folder.iterdir()):
+            if name in _OWN_NAMES:
+                own = bool(re.fullmatch(_OWN_NAMES[name], path.name))
+            elif name == "envs":
+                own = path.is_symlink()
+            elif name == "toolkits":
+                own = (path / "gpufleet.json").exists()
+            else:
+                own = name != "generations" or (path / ".lock").exists() or any(path.glob("*/etc/gpufleet"))
+            if not own:
+                yield path
+            elif name == "." and path.name in ("envs", "generations", "toolkits", "src", "etc"):
+                yield from _strangers(root, path)
 
 
 def _parts(root: Path, generation: Path) -> Iterator[str]:

@@ -53,7 +53,10 @@ def with_login(url: str) -> str:
 
 def authorization(url: str) -> str | None:
     login = login_for(url)
-    return login and "Basic " + base64.b64encode(unquote(login + ":" * (":" not in login)).encode()).decode()
+    if not login:
+        return None
+    user, _, password = login.partition(":")
+    return "Basic " + base64.b64encode(unquote(f"{user}:{password}").encode()).decode()
 
 
 def trusted_certificates() -> str:

@@ -49,8 +49,9 @@ class RepoConfig:
                 old.unlink()
             # Each file of a pack was checked against the signed lists when it was packed, and by its hash since.
             write(parts / "packs.list", "".join(f"deb [trusted=yes] file:{pack} ./\n" for pack in self.packs))
-            for path in () if self.packs else (etc / "sources.list", *etc.glob("sources.list.d/*")):
-                write(parts / f"host-{path.name}", _APT.sub(self._apt_mirrors, read(path)) + "\n")
+            if not self.packs:
+                for path in (etc / "sources.list", *etc.glob("sources.list.d/*")):
+                    write(parts / f"host-{path.name}", _APT.sub(self._apt_mirrors, read(path)) + "\n")
             settings.update({"Dir::Etc::sourcelist": "/dev/null", "Dir::Etc::sourceparts": str(parts)})
             settings.update(
                 {"Dir::State::lists": str(lists), "Dir::Cache::pkgcache": "", "Dir::Cache::srcpkgcache": ""}
@@ -80,11 +81,14 @@ class RepoConfig:
             keys = " ".join(f"file://{key}" for key in sorted(pack.glob("keys/*")))
             lines = [f"[gpufleet-pack-{number}]", "name=gpufleet", f"baseurl=file://{pack}", "metadata_expire=0"]
             write(folder / f"{number}.repo", "\n".join([*lines, "module_hotfixes=1", "gpgcheck=1", f"gpgkey={keys}\n"]))
-        for path in () if self.packs else self.root.glob("etc/yum.repos.d/*.repo"):
-            sections = re.split(r"(?m)^(?=\[)", read(path) + "\n")
-            write(folder / path.name, "".join(map(self._rpm_mirrors, sections)), 0o600)
-        certificates = os.environ.get("SSL_CERT_FILE")
-        return [f"--setopt=reposdir={folder}", *[f"--setopt=sslcacert={certificates}"] * bool(certificates)]
+        if not self.packs:
+            for path in self.root.glob("etc/yum.repos.d/*.repo"):
+                sections = re.split(r"(?m)^(?=\[)", read(path) + "\n")
+                write(folder / path.name, "".join(map(self._rpm_mirrors, sections)), 0o600)
+        options = [f"--setopt=reposdir={folder}"]
+        if certificates := os.environ.get("SSL_CERT_FILE"):
+            options.append(f"--setopt=sslcacert={certificates}")
+        return options
 
     def _rpm_mirrors(self, section: str) -> str:
         found = _RPM.search(section)

@@ -18,18 +18,18 @@ RUNTIMES: dict[str, Runtime] = {vendor.name: vendor.runtime for vendor in VENDOR
 
 
 def probe(timeout: float, root: Path = Path("/")) -> Facts:
-    """Probe the host's cards of every vendor, and NVIDIA's driver."""
+    """Probe the host's cards of every vendor, NVIDIA's driver, and the other vendors' toolkits."""
     devices = pci.devices_on_bus(root)
-    return {**nvidia_probe.probe(devices, timeout, root), "accelerators": accelerators_of(devices)}
-
-
-def probe_toolkits(root: Path = Path("/")) -> dict[str, InstalledToolkit | None]:
-    """Find each vendor's toolkit on the host, by the name of its fact."""
-    return {vendor.runtime.toolkit: vendor.find_toolkit(root) for vendor in VENDORS if vendor.runtime}
+    toolkits = {vendor.runtime.toolkit: vendor.find_toolkit(root) for vendor in VENDORS if vendor.runtime}
+    return {
+        **nvidia_probe.probe(devices, timeout, root),
+        "accelerators": accelerators_of(devices),
+        **cast(Facts, toolkits),
+    }
 
 
 def toolkit_in(facts: Facts, runtime: Runtime) -> InstalledToolkit | None:
-    """Read the fact that `probe_toolkits` gave for one vendor."""
+    """Read the fact of one vendor's toolkit, which has that toolkit's name."""
     return cast("InstalledToolkit | None", facts.get(runtime.toolkit))
 
 

@@ -22,7 +22,7 @@ class Toolkit:
 
 @dataclass(frozen=True)
 class Build:
-    """One torch release for one CUDA version and processor."""
+    """One torch release for one CUDA version and CPU architecture."""
 
     version: str
     variant: str

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 from pathlib import Path
 
 from .errors import InputError
 
 _SIZE_LIMIT = 1 << 20
+
+
+def encoding_of(start: bytes) -> str:
+    """Name the codec of a file from its first bytes. A rotated log's run of zero bytes is not taken for UTF-32."""
+    return json.detect_encoding(start[:4].replace(b"\0\0", b"  "))
 
 
 def read_text(path: Path, what: str, errors: str = "strict") -> str:
@@ -17,8 +22,7 @@ def read_text(path: Path, what: str, errors: str = "strict") -> str:
             data = file.read(_SIZE_LIMIT + 1)
         if len(data) > _SIZE_LIMIT:
             raise InputError(f"the {what} {path} is over 1 MiB; check that it is the right file")
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors)
+        text = data.decode(encoding_of(data), errors)
     except OSError as error:
         raise InputError(
             f"cannot read the {what} {path}: {error.strerror}; a relative path starts beside the file that names it"

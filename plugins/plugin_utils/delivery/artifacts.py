@@ -62,7 +62,8 @@ class Artifacts:
             except LockError as error:
                 return {"error": str(error)}
 
-        variant, urls, error = f"/{request['torch_variant']}" * (row["index"] == "pytorch"), 0, "no index lists it"
+        variant = f"/{request['torch_variant']}" if row["index"] == "pytorch" else ""
+        urls, error = 0, "no index lists it"
         for index in (mirror + variant for mirror in self.network.mirrors(row["index"])):
             found = self.once(f"located-{digest([index, rows])}", partial(ask, index))
             error = found.get("error", error)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from ..common.errors import InputError
-from ..inputs.saved_facts import encoding_of
+from ..common.text_files import encoding_of
 
 PIECE = 1 << 20
 _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -43,7 +43,7 @@ def _decoded(stream: BinaryIO) -> Iterator[bytes]:
         stream = unpack(_Rewound(piece, stream))
         piece = stream.read(PIECE)
     encoding = encoding_of(piece)
-    decoder = codecs.getincrementaldecoder(encoding)("replace") if "16" in encoding else None
+    decoder = codecs.getincrementaldecoder(encoding)("replace") if not encoding.startswith("utf-8") else None
     if not decoder and _is_binary(piece[: 1 << 16]):
         raise InputError("it is not text; give the log as plain text, or packed with gzip, bzip2 or xz")
     while piece:

@@ -59,7 +59,8 @@ class Dockerfile:
         addresses = {"CONDA_CHANNEL": "conda", "PYPI_INDEX": "pypi", "PYTORCH_INDEX": "pytorch"}
         yield "\n".join(f"ARG {name}={quote((self.sources[key] or '').rstrip('/'))}" for name, key in addresses.items())
         yield _conda(micromamba.part_of(self.lock), self.root)
-        yield from self._toolkit() if toolkit or self.stack["install"]["kernels"] else ()
+        if toolkit or self.stack["install"]["kernels"]:
+            yield from self._toolkit()
         variables, paths = toolkits.cuda_exports(PREFIX / "toolkits" / toolkit) if toolkit else ({}, [])
         own = activation_files(self.root, python, {**variables, **self.stack["environment"]}, paths)
         yield _run(*(_write(self.root / path, text) for path, text in own.items()))
@@ -67,7 +68,10 @@ class Dockerfile:
         yield from self._source()
         yield from map(self._kernel, recipes.builds(self.stack, self.lock))
         for path, text in env_files.files(self.stack).items():
-            yield _run(_write(self.root / path, text), *[f"chmod +x {self.root / path}"] * path.startswith("bin/"))
+            steps = [_write(self.root / path, text)]
+            if path.startswith("bin/"):
+                steps.append(f"chmod +x {self.root / path}")
+            yield _run(*steps)
         plan = {**Spec(self.name, self.stack, self.lock, None, {}).plan, "docker": None, "editable": False}
         state = {"format": STATE_FORMAT, "name": self.name, "fingerprint": "exported", "plan": plan, "packages": []}
         yield _run(

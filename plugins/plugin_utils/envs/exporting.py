@@ -73,7 +73,8 @@ def _requirements(lock: Lock, sources: Mapping[str, str | None], hashes: bool) -
     index = f"{str(sources['pytorch']).rstrip('/')}/{lock['request']['torch_variant']}"
     yield from (f"--find-links {index}/{row['name']}/" for row in lock["wheels"] if row["index"] == "pytorch")
     for row in lock["wheels"]:
-        yield f"{row['name']}=={row['version']}" + f" --hash=sha256:{row['sha256']}" * hashes
+        pin = f"{row['name']}=={row['version']}"
+        yield f"{pin} --hash=sha256:{row['sha256']}" if hashes else pin
     if git := lock["git"]:
         yield f"{git['package']} @ git+{git['url']}@{git['commit']}"
 

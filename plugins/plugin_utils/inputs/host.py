@@ -177,7 +177,7 @@ def declare(
     if machine is not None:
         machine = {"amd64": "x86_64", "arm64": "aarch64"}.get(machine.lower(), machine.lower())
         if machine not in MACHINES:
-            raise unknown("processor architecture", machine, MACHINES)
+            raise unknown("CPU architecture", machine, MACHINES)
         host = replace(host, machine=machine)
     return host
 

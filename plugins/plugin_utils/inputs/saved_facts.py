@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 from collections.abc import Iterable
@@ -16,6 +15,7 @@ from ...module_utils.vendors.nvidia.readings import Reading
 from ..catalogue.records import Catalogue
 from ..catalogue.stacks import MACHINES
 from ..common.errors import InputError
+from ..common.text_files import encoding_of
 from . import probe_samples
 from .host import Card, Host, from_facts, system_name
 
@@ -90,16 +90,6 @@ def _readings(text: str, parsers: Iterable[probe_samples.Parser]) -> tuple[list[
 def facts_in(data: bytes) -> Facts | None:
     """Those of gpu_facts, if that is what was saved."""
     return _facts(_decode(data))
-
-
-def encoding_of(start: bytes) -> str:
-    """UTF-16, as PowerShell saves output, or else UTF-8. A run of zero bytes, as in a rotated log, is not UTF-16."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = start[:200:2].count(0), start[1:200:2].count(0)
-    if abs(even - odd) > len(start[:200]) // 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8-sig"
 
 
 def _decode(data: bytes) -> str:

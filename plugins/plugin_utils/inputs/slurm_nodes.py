@@ -28,7 +28,8 @@ class Node:
     def groups(self) -> list[str]:
         named = {"partition": self.partitions, "feature": self.features, "gpu": filter(None, self.gpus)}
         names = [f"slurm_{kind}_{name}" for kind, names in named.items() for name in names]
-        return ["slurm", *["slurm_gpu"] * bool(self.gpus), *(re.sub(r"\W", "_", name) for name in names)]
+        general = ["slurm", "slurm_gpu"] if self.gpus else ["slurm"]
+        return [*general, *(re.sub(r"\W", "_", name) for name in names)]
 
     def variables(self) -> dict[str, object]:
         return {

@@ -27,9 +27,10 @@ def stand_in(scratch: Path, folder: Path, host: str, afresh: bool) -> LockStore:
     draft = folder if folder.is_relative_to(scratch) else scratch / digest(str(folder))
     with file_lock(scratch / ".lock"):
         if not draft.exists():
-            for part in () if afresh else ("locks", "hosts"):
-                if (folder / part).is_dir():
-                    shutil.copytree(folder / part, draft / part)
+            if not afresh:
+                for part in ("locks", "hosts"):
+                    if (folder / part).is_dir():
+                        shutil.copytree(folder / part, draft / part)
             write(draft / "origin", str(folder))
 
     def note(name: str, _: Path) -> None:

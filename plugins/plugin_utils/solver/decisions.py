@@ -150,7 +150,7 @@ def _variant_reason(chosen: Candidate, problem: Problem) -> str:
     if not toolkit:
         return "the GPUs are not used" if problem.host.gpus else "this host has no GPU"
     if not problem.host.gpus:
-        return "this host has no GPU; a CUDA build also runs on the processor, and needs no other source"
+        return "this host has no GPU; a CUDA build also runs on the CPU, and needs no other source"
     parts = [f"its sm_{_best_code(cc, chosen)} code runs on {cc}" for cc in problem.host.capabilities]
     if rules.is_native(build, problem.driver):
         parts.append(f"driver {problem.driver} supports CUDA {toolkit.version}")
@@ -224,10 +224,11 @@ def _warnings(chosen: Candidate, problem: Problem) -> Iterator[str]:
         floor = problem.catalogue.cudnn_floor(build.cudnn)
         yield f"{build} brings cuDNN {build.cudnn}, which needs compute capability {floor}: convolutions will fail"
     yield from chosen.recipe.warnings
-    for trap in loader.table("traps", TextRows)["variables"] if problem.request.environment else ():
-        given = problem.request.environment.get(trap["name"])
-        if given is not None and re.fullmatch(trap.get("value", ".*"), given):
-            yield f"{trap['name']}={given} is set as you asked, but {trap['advice']}"
+    if problem.request.environment:
+        for trap in loader.table("traps", TextRows)["variables"]:
+            given = problem.request.environment.get(trap["name"])
+            if given is not None and re.fullmatch(trap.get("value", ".*"), given):
+                yield f"{trap['name']}={given} is set as you asked, but {trap['advice']}"
     if build.unconfirmed:
         yield f"{build} is in no release matrix of PyTorch's and may not exist"
     for name in chosen.recipe.settings:

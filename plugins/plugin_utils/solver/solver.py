@@ -35,13 +35,14 @@ def solve(
     conflicts = host_rules.host_conflicts(host, catalogue)
     advice = None if conflicts else _advice(host, catalogue)
     stacks = {}
-    for request in requests if not conflicts else ():
-        problem, left_out = _with_optional_extras(problem_of(host, request, sources, catalogue))
-        fresh = _solve_stack(problem, (held or {}).get(request.label))
-        if stack := keep(request, fresh and {**fresh, "warnings": [*left_out, *fresh["warnings"]]}):
-            stacks[request.label] = stack
-        else:
-            conflicts += refusal.conflicts(problem)
+    if not conflicts:
+        for request in requests:
+            problem, left_out = _with_optional_extras(problem_of(host, request, sources, catalogue))
+            fresh = _solve_stack(problem, (held or {}).get(request.label))
+            if stack := keep(request, fresh and {**fresh, "warnings": [*left_out, *fresh["warnings"]]}):
+                stacks[request.label] = stack
+            else:
+                conflicts += refusal.conflicts(problem)
     return {
         "name": host.name,
         "status": "refused" if conflicts else "ok",
@@ -71,13 +72,14 @@ def _advice(host: Host, catalogue: Catalogue) -> DriverAdvice | None:
 def _with_optional_extras(problem: Problem) -> tuple[Problem, list[str]]:
     """Take each in turn where some plan can have it, and say why the others are left out."""
     left_out = []
-    for extra in problem.request.optional_extras if next(valid(problem), None) else ():
-        trial = replace(problem, request=replace(problem.request, extras=sorted({*problem.request.extras, extra})))
-        if next(valid(trial), None):
-            problem = trial
-        else:
-            reason = rules.below_floor(extra, problem.host.capabilities, problem.catalogue)
-            left_out.append(f"{extra} is left out: {reason or refusal.conflicts(trial)[0].message}")
+    if next(valid(problem), None):
+        for extra in problem.request.optional_extras:
+            trial = replace(problem, request=replace(problem.request, extras=sorted({*problem.request.extras, extra})))
+            if next(valid(trial), None):
+                problem = trial
+            else:
+                reason = rules.below_floor(extra, problem.host.capabilities, problem.catalogue)
+                left_out.append(f"{extra} is left out: {reason or refusal.conflicts(trial)[0].message}")
     return problem, left_out
 
 

@@ -19,7 +19,7 @@ def host_conflicts(host: Host, catalogue: Catalogue) -> list[Conflict]:
         )
         return [Conflict("probe_failed", f"the probe failed, so the GPUs are unknown: {host.failure}", way_out)]
     if host.unsupported:
-        way_out = "to train on the processor instead, use --gpu none or `gpufleet_gpus: []`"
+        way_out = "to train on the CPU instead, use --gpu none or `gpufleet_gpus: []`"
         served = " and ".join(["gpufleet serves NVIDIA GPUs", *(runtime.title for runtime in RUNTIMES.values())])
         return [Conflict("unsupported_gpu", f"{name} is not supported: {served}", way_out) for name in host.unsupported]
     if names := sorted({gpu.name for gpu in host.gpus if not gpu.compute_capability}):

@@ -17,7 +17,10 @@ _MOST_CHANGES = 12
 
 def add_arguments(parser: argparse.ArgumentParser, count: str = "*", default: str = "all") -> None:
     parser.add_argument(
-        "names", nargs=count, metavar="ENV", help="the environments" + f" (default: {default})" * (count == "*")
+        "names",
+        nargs=count,
+        metavar="ENV",
+        help=f"the environments (default: {default})" if count == "*" else "the environments",
     )
     _options.add_json(parser)
     _options.add_hosts(parser)
@@ -46,13 +49,16 @@ def _lines(host: HostOutcome, options: argparse.Namespace) -> Iterator[str]:
     for path, added in additions.items():
         if path not in removed:
             yield f"kept {path}, which has the only copy of {in_words(added)}; `gpufleet gc --yes` deletes it"
-    for name, rows in host.get("generations", {}).items() if options.command == "history" else ():
-        for row in rows:
-            marks = "".join(f", {key.replace('_', ' ')}" for key in ("live", "previous", "in_use") if row[key])
-            torch = f"torch {row['pins']['torch']}+{row['pins']['variant']}"
-            yield f"{name} {row['generation']}: {torch}, {row['built']}{marks}"
-            if changes := row["changes"]:
-                more = f"; and {len(changes) - _MOST_CHANGES} more, in --json" * (len(changes) > _MOST_CHANGES)
-                yield f"    {'; '.join(changes[:_MOST_CHANGES])}{more}"
+    if options.command == "history":
+        for name, rows in host.get("generations", {}).items():
+            for row in rows:
+                marks = "".join(f", {key.replace('_', ' ')}" for key in ("live", "previous", "in_use") if row[key])
+                torch = f"torch {row['pins']['torch']}+{row['pins']['variant']}"
+                yield f"{name} {row['generation']}: {torch}, {row['built']}{marks}"
+                if changes := row["changes"]:
+                    more = (
+                        f"; and {len(changes) - _MOST_CHANGES} more, in --json" if len(changes) > _MOST_CHANGES else ""
+                    )
+                    yield f"    {'; '.join(changes[:_MOST_CHANGES])}{more}"
     if host["error"]:
         yield host["error"]

@@ -38,8 +38,9 @@ def run(options: argparse.Namespace) -> int:
     asked = list(fleet.requests)
     common = _narrow_to_common(fleet) if options.common else {}
     hosts = fleet.plans(None if options.locks is None else _locks(options.locks))
-    for plan in _offline_plan.folded(hosts) if common else ():
-        common_pins.credit(plan, asked)
+    if common:
+        for plan in _offline_plan.folded(hosts):
+            common_pins.credit(plan, asked)
     able = fleet_summary.who_can_run(hosts, [request.label for request in fleet.requests])
     if options.json:
         results.print_plans(list(map(without_secrets, hosts)), can_run=able, **({"common": common} if common else {}))

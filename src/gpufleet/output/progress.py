@@ -45,5 +45,5 @@ class Progress:
         for host, (step, since) in sorted(self._steps.items()):
             ended = step in _ENDED
             elapsed = "" if ended else f"{time.monotonic() - since:.0f} s"
-            grid.add_row(_text(host, "bold"), _text(step, "red" * ended), elapsed)
+            grid.add_row(_text(host, "bold"), _text(step, "red" if ended else ""), elapsed)
         return grid

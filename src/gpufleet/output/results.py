@@ -41,7 +41,8 @@ def print_plans(hosts: Sequence[HostOutcome], **parts: object) -> None:
     sys.stdout.write(f"{start}[")
     for position, host in enumerate(hosts):
         members = ",\n".join([member(key, value) for key, value in host.items()])
-        sys.stdout.write(f"{',' * bool(position)}\n    {{\n{members}\n    }}")
+        separator = "," if position else ""
+        sys.stdout.write(f"{separator}\n    {{\n{members}\n    }}")
     print(f"\n  ]{end}")
 
 

@@ -34,7 +34,7 @@ STATES = {
     "reboot": State("↻", "reboot required", "a new driver waits for a reboot"),
     "planned": State("○", "planned", "nothing is known of an installation", False),
     "installed": State("□", "installed", "with no verification on record", False),
-    "not_on_gpu": State("◐", NOT_ON_GPU, "its checks passed on the processor", False),
+    "not_on_gpu": State("◐", NOT_ON_GPU, "its checks passed on the CPU", False),
     "verified": State("✓", VERIFIED, "it trained on the GPUs", False),
 }
 _PASSED = {VERIFIED: "verified", NOT_ON_GPU: "not_on_gpu"}

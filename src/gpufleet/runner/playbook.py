@@ -156,8 +156,11 @@ def _arguments(
         *(f"--inventory={inventory}" for inventory in inventories),
         *([f"--limit={options.limit}"] if options.limit else []),
         *(f"--extra-vars={text}" for text in [*(options.extra_vars or ()), *_as_text(variables)]),
-        *["--check"] * options.check,
-        *["--ask-become-pass"] * options.ask_become_pass,
+        *(
+            flag
+            for flag, is_set in (("--check", options.check), ("--ask-become-pass", options.ask_become_pass))
+            if is_set
+        ),
         *options.rest,
     ]
 

@@ -125,7 +125,8 @@ def missing_components(root: Path, suites: set[str], wanted: list[str]) -> str:
     for uri, suite, components, key in sources:
         have = {name for other in sources if other[1] == suite for name in other[2]}
         if suite in suites and "main" in components and (lacking := [name for name in wanted if name not in have]):
-            lines.append(f"deb {f'[signed-by={key}] ' * bool(key)}{uri} {suite} {' '.join(lacking)}\n")
+            signed = f"[signed-by={key}] " if key else ""
+            lines.append(f"deb {signed}{uri} {suite} {' '.join(lacking)}\n")
     return "".join(dict.fromkeys(lines))
 
 

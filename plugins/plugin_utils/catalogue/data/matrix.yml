@@ -13,7 +13,7 @@ hosts:
   - {name: Ascend, gpu: Ascend 910B, os: ubuntu22.04, machine: aarch64, source: *common}
   - {name: CPU, gpu: none, os: debian12, source: *common}
 
-# Those of its second table: hosts on which glibc, the driver or the processor limits the choice.
+# Those of its second table: hosts on which glibc, the driver or the CPU limits the choice.
 limited_hosts:
   - {name: A100 on CentOS 7, gpu: A100, driver: "550", os: centos7, source: the last driver for CentOS 7}
   - {name: Ubuntu 18.04, gpu: Tesla T4, driver: "470", os: ubuntu18.04, source: *common}

@@ -132,8 +132,8 @@ kinds:
   - kind: cpu_build
     solve: *keep
     cause:
-      - - torch {torch} is a build for the processor alone, so {gpu} stays idle.
-        - This torch is a build for the processor alone.
+      - - torch {torch} is a build for the CPU alone, so {gpu} stays idle.
+        - This torch is a build for the CPU alone.
     fix: [Install a CUDA build of torch., "{plan}"]
     source: torch/cuda/__init__.py
 

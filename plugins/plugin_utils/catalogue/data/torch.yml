@@ -2,7 +2,7 @@
 # Linux wheels of torch. In every list of rules the first row that matches a build applies.
 #
 # releases: `python` is the first and last CPython (3.7 is the oldest that gpufleet installs); a
-# processor's own wins.
+# CPU's own wins.
 # `variants` are the CUDA builds on PyTorch's index, which also has `cpu`. `pypi` is the build on PyPI.
 # torchvision and torchaudio name the series that fits.
 releases:

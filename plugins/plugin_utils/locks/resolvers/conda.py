@@ -1,4 +1,4 @@
-"""Resolve the conda-forge part of a lock, for the host's processor and glibc."""
+"""Resolve the conda-forge part of a lock, for the host's CPU architecture and glibc."""
 
 from __future__ import annotations
 

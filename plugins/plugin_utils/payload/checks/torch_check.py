@@ -46,7 +46,7 @@ def train(device: str, throughput: dict[str, Any] | None) -> str:
         loss.backward()
         optimiser.step()
         losses.append(loss.item())
-    where = "the processor"
+    where = "the CPU"
     if ON_GPU:
         gpu = getattr(torch, DEVICE).get_device_name(device)
         if throughput is not None:

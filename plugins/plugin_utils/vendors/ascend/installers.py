@@ -23,7 +23,7 @@ def read_installers(files: Sequence[UserFile], machine: str) -> tuple[str, list[
                 "keep the name that Huawei gave it"
             )
         if found["machine"] not in (None, machine):
-            raise InputError(f"{name} is not for this host's processor; use the one for {machine}")
+            raise InputError(f"{name} is not for this host's CPU architecture; use the one for {machine}")
         named.append((found["part"], found["version"], {"location": file["location"], "sha256": file.get("sha256")}))
     versions = sorted({version for _, version, _ in named})
     if len(versions) != 1 or "toolkit" not in (part for part, _, _ in named):

@@ -56,7 +56,7 @@ def driver_conflicts(host: Host, catalogue: Catalogue) -> list[Conflict]:
         return [Conflict("driver_lacks_gpu", f"no one driver serves all the cards: {modules}", apart)]
     advice = recommend(host, catalogue)
     if advice is None:
-        way_out = "use a newer GPU, or plan for the processor with --gpu none or `gpufleet_gpus: []`"
+        way_out = "use a newer GPU, or plan for the CPU with --gpu none or `gpufleet_gpus: []`"
         return [Conflict("driver_lacks_gpu", f"{ends}, which is too old for any torch from 1.5 on", way_out)]
     if host.driver and not first <= branch(host.driver) <= (last or branch(host.driver)):
         message = f"driver {host.driver} cannot drive this GPU: {starts if branch(host.driver) < first else ends}"
