@@ -1,4 +1,6 @@
-"""Measure gpufleet beside the hand recipe, and print the table of docs/scale.md. It exits 1 if a target is missed.
+"""Measure gpufleet beside the hand recipe, and print the table of docs/how-to/large-fleets.md.
+
+It exits 1 if a target is missed.
 
 It needs Docker, the tests' image and 40 GB, and nothing else should use the CPUs or the network.
 """

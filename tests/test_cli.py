@@ -146,7 +146,7 @@ def test_run_needs_a_command_and_an_environment(run, tmp_path, arguments, messag
 def test_the_support_matrix_in_the_docs_is_current(run):
     code, output, _ = run("matrix", "--no-resolve", "--source=pypi")
     assert (code, "| verl 0.5.0 |" in output) == (0, True)
-    assert output in (ROOT / "docs/support.md").read_text()
+    assert output in (ROOT / "docs/reference/support.md").read_text()
 
 
 @pytest.mark.parametrize(

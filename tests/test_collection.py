@@ -57,6 +57,13 @@ def test_every_catalogue_row_has_a_source(path):
     assert [row for row in rows if not row.get("source")] == []
 
 
+def test_host_code_calls_no_method_that_python_3_8_lacks():
+    """vermin, in `make lint`, sees these only on a literal."""
+    newer = re.compile(r"\.(removeprefix|removesuffix|is_relative_to|with_stem|hardlink_to|bit_count)\(")
+    paths = [*ROOT.glob("plugins/module_utils/**/*.py"), *ROOT.glob("plugins/modules/*.py")]
+    assert [path.name for path in paths if newer.search(path.read_text())] == []
+
+
 def test_the_generated_docs_are_current():
     assert [path for path, text in role_docs.pages().items() if path.read_text() != text] == [], "run `make docs`"
 

@@ -31,4 +31,4 @@ def test_the_matrix_has_old_systems_aarch64_and_the_builds_of_pytorchs_index(run
 def test_the_docs_have_the_cells_for_both_sources(run):
     cells, _, _ = run("matrix", "--no-resolve")[1].partition("| column |")
     assert "(index)" in cells
-    assert cells in (ROOT / "docs/support.md").read_text()
+    assert cells in (ROOT / "docs/reference/support.md").read_text()

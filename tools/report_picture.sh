@@ -1,5 +1,5 @@
 #!/bin/sh
-# Make docs/report.png: the report of a made-up fleet of 1,000 hosts.
+# Make docs/how-to/report.png: the report of a made-up fleet of 1,000 hosts.
 set -eu
 cd "$(dirname "$0")/.."
 . tools/need.sh
@@ -13,4 +13,4 @@ trap 'rm -rf "$work"' EXIT
 "${GPUFLEET_TEST_BROWSER:-chromium}" --headless --no-sandbox --hide-scrollbars --user-data-dir="$work/profile" \
     --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' --log-level=3 \
     --window-size=1280,1180 --screenshot="$work/report.png" "file://$work/report.html"
-pngquant --force --strip --nofs --output docs/report.png 128 "$work/report.png"
+pngquant --force --strip --nofs --output docs/how-to/report.png 128 "$work/report.png"

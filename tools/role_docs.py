@@ -45,13 +45,12 @@ def _readme(role: str, spec: Spec) -> str:
 
 
 def _all_variables(specs: dict[str, Spec]) -> str:
-    """List a variable that several roles read once, with its fullest description."""
-    options: dict[str, list[Option]] = {}
-    for spec in specs.values():
-        for name, option in spec["options"].items():
-            options.setdefault(name, []).append(option)
+    """List each variable once. Of the roles that share one, gpu_plan describes it best, and then conda_env."""
+    options: dict[str, Option] = {}
+    for role in (*specs, "conda_env", "gpu_plan"):
+        options.update(specs[role]["options"])
     names = sorted(options, key=lambda name: (not name.startswith("gpufleet_"), name))
-    rows = [_row(name, max(options[name], key=lambda option: len(str(option)))) for name in names]
+    rows = [_row(name, options[name]) for name in names]
     lead = "Set these in the inventory or with `-e`. Those that start with a role's name belong to that role."
     return "\n\n".join([_NOTE, "# Variables", lead, "\n".join([_HEAD, "| --- " * 4 + "|", *rows])]) + "\n"
 

@@ -148,7 +148,7 @@ class ActionModule(DeliveringAction):
             self._connection.set_option("ssh_transfer_method", needed["ansible_ssh_transfer_method"])
 
     def _require_trust(self, path: Path, said: dict[str, str]) -> None:
-        """What `trust.require` does, before there is a Python to do it."""
+        """Do what `safe_paths.require` does, before there is a Python to do it."""
         if said.get("user") != "0":
             return
         output = self._shell(f"look at {path}", _WAYS.format(path=quote(_plain(str(path))), trusted=safe_paths.TRUSTED))
@@ -164,7 +164,10 @@ class ActionModule(DeliveringAction):
         return self.artifacts.of_conda(self.locker(options["lock_dir"], check_mode=False).python(machine))
 
     def _install(self, root: Path, needs: list[Artifact]) -> None:
-        """The controller downloads and checks the packages, so the host needs no curl, tar or network."""
+        """Send a Python and install it.
+
+        The controller downloads and checks the packages, so the host needs no curl, tar or network.
+        """
         installer, *packages = self.cache.obtain_all(needs)
         stage = (self._connection._shell.tmpdir or self._make_tmp_path()).rstrip("/")
         with tempfile.TemporaryDirectory() as folder:
@@ -187,7 +190,7 @@ class ActionModule(DeliveringAction):
 
 
 def _plain(path: str) -> str:
-    """Ansible puts the interpreter into a shell command unquoted."""
+    """Refuse a path that is not safe in a shell. Ansible puts the interpreter into a shell command unquoted."""
     if not re.fullmatch(_PLAIN, path):
         raise HostError(f"the host's Python has an unusual path, {path!r}; set ansible_python_interpreter")
     return path

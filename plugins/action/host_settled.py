@@ -71,7 +71,7 @@ class ActionModule(ControllerAction):
         return {**self._execute_module("gpufleet.stack.host_settled", arguments, task_vars=variables), "inputs": inputs}
 
     def _inputs(self, options: Values) -> str | None:
-        """None where they cannot be told, or where there is work on every run."""
+        """Digest all that the run depends on. Return None where that cannot be told, or where every run has work."""
         variables, folder = self.variables, self.variables.get("inventory_dir")
         names = sorted(name for name in variables if name.startswith(_PREFIXES) and name not in _NO_BEARING)
         try:
@@ -98,7 +98,7 @@ class ActionModule(ControllerAction):
 
 
 def _lasting(facts: Values, with_peers: bool) -> Any:
-    """Without what changes as jobs and containers come and go."""
+    """Return the facts without what changes as jobs and containers come and go."""
     network = [row for row in facts["network"] if with_peers and row["addresses"]]
     installed = {key: value for key, value in (facts["driver"]["installed"] or {}).items() if key != "newer_version"}
     steady = {"memory": facts["memory"]["total_mib"], "disk": facts["disk"]["path"], "network": network}

@@ -1,1 +1,1 @@
-"""The seeded fault run. docs/testing.md describes it."""
+"""The seeded fault run. docs/dev/testing.md describes it."""

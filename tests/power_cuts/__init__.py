@@ -1,1 +1,1 @@
-"""The seeded power cuts. docs/safety.md describes them."""
+"""The seeded power cuts. docs/reference/safety.md describes them."""

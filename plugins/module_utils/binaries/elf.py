@@ -13,7 +13,7 @@ _DYNAMIC, _NEEDED = 6, 1
 
 
 def needed(path: Path) -> list[str]:
-    """The libraries that it links to. Nothing, if it is not a whole 64-bit ELF file."""
+    """Return the libraries that it links to. Nothing, if it is not a whole 64-bit ELF file."""
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             if data[:5] != b"\x7fELF\x02":
@@ -33,7 +33,7 @@ def needed(path: Path) -> list[str]:
 
 
 def gpu_code(path: Path) -> list[str]:
-    """As torch lists its own: sm_80 for machine code, and compute_80 for PTX, which also runs on later GPUs."""
+    """List a library's GPU code as torch does: sm_80 for machine code, and compute_80 for PTX."""
     try:
         machine_code, ptx = (fatbin.architectures(str(path), kind) for kind in (fatbin.MACHINE_CODE, fatbin.PTX))
     except (OSError, ValueError):

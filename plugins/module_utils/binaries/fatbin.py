@@ -21,13 +21,16 @@ PTX, MACHINE_CODE = 1, 2
 
 
 def runs_on(sm: int, capability: str) -> bool:
-    """Machine code for X.y runs on X.z when z >= y, and never on another major."""
+    """Tell whether code for one architecture runs on a GPU.
+
+    Machine code for X.y runs on X.z when z >= y, and never on another major.
+    """
     major, minor = (int(part) for part in capability.split("."))
     return sm // 10 == major and sm % 10 <= minor
 
 
 def architectures(path: str, kind: int = MACHINE_CODE) -> list[int]:
-    """The architectures that a library is compiled for, such as 60 for sm_60.
+    """Return the architectures that a library is compiled for, such as 60 for sm_60.
 
     A library often has a few kernels for one more architecture (FP8 for sm_89, say). They do not
     make it usable there, so an architecture must cover a fifth of the source files. A majority
@@ -59,7 +62,7 @@ def _fatbin_section(data: mmap.mmap) -> tuple[int, int]:
 
 
 def _units(data: mmap.mmap, position: int, end: int, wanted: int) -> Iterator[set[int]]:
-    """For each compiled source file, the architectures of its code of one kind."""
+    """Yield, for each compiled source file, the architectures of its code of one kind."""
     while position < end:
         position = data.find(_MAGIC, position, end)
         if position < 0:
@@ -77,7 +80,7 @@ def _units(data: mmap.mmap, position: int, end: int, wanted: int) -> Iterator[se
 
 
 def binaries(site: Path, patterns: str, capabilities: Sequence[str]) -> dict[str, object]:
-    """Whether each matching library with GPU code has some for every capability. It needs no GPU."""
+    """Tell whether each matching library with GPU code has some for every capability. It needs no GPU."""
     paths = [path for pattern in patterns.split() for path in sorted(site.glob(pattern))]
     try:
         every = {path.name: architectures(str(path)) for path in paths}

@@ -36,7 +36,7 @@ class Rank(NamedTuple):
 
 
 def rounds(count: int) -> Iterator[list[tuple[int, int]]]:
-    """Rounds of disjoint pairs: every pair for a few ranks, and the neighbours on a ring for many."""
+    """Yield rounds of disjoint pairs: every pair for a few ranks, and the neighbours on a ring for many."""
     if count > _ALL_PAIRS_UP_TO:
         yield from ([(rank, rank + 1) for rank in range(start, count - 1, 2)] for start in (0, 1))
         yield [(0, count - 1)]
@@ -120,7 +120,7 @@ def _cards(report: VerifyReport) -> list[int]:
 def run_for_members(
     host: str, members: Sequence[Member], program: str, port: int, timeout: float
 ) -> AllreduceReport | None:
-    """The all-reduce in the first environment that all members have, or None if there is only one rank."""
+    """Return the all-reduce in the first environment that all members have, or None if there is only one rank."""
     reports = {member["name"]: {report["name"]: report for report in member["verification"]} for member in members}
     shared = sorted(set.intersection(*map(set, reports.values())))
     if not shared:

@@ -26,7 +26,7 @@ _OUTPUT_LIMIT = 20_000
 
 
 def environments(python: str | None, prefix: str, timeout: float) -> list[Values]:
-    """The named one; or else gpufleet's own, and the first Python on PATH that has torch."""
+    """Return the named one; or else gpufleet's own, and the first Python on PATH that has torch."""
     if python:
         program = os.path.join(python, "bin/python") if os.path.isdir(python) else python
         safe_paths.require(Path(shutil.which(program) or program))
@@ -49,7 +49,7 @@ def environments(python: str | None, prefix: str, timeout: float) -> list[Values
 
 
 def driver_libraries(root: Path = Path("/")) -> dict[str, str]:
-    """The release of each of the driver's libraries, by its file."""
+    """Return the release of each of the driver's libraries, by its file."""
     names = ("libcuda.so.1", "libnvidia-ml.so.1")
     files = ((root / folder / name).resolve() for folder in _SYSTEM_LIBRARIES for name in names)
     matches = (re.search(r"\.so\.(\d{3}\.\d+(\.\d+)?)$", str(path)) for path in files if path.exists())
@@ -97,7 +97,7 @@ def _machine_code(torch: Path) -> list[str]:
 
 
 def _packages(folders: Sequence[Path]) -> dict[str, str]:
-    """Versions by name. Of two copies, the one that Python finds first."""
+    """Return versions by name. Of two copies, the one that Python finds first."""
     found: dict[str, str] = {}
     for path in (path for folder in folders for path in sorted(folder.glob("*-*.*-info"))):
         name, version = path.stem.split("-")[:2]
@@ -113,7 +113,7 @@ def _editable(folders: Sequence[Path]) -> Iterator[Path]:
 
 
 def _extensions(folders: Sequence[Path]) -> Iterator[Values]:
-    """The libraries that link to torch."""
+    """Yield the libraries that link to torch."""
     for folder in dict.fromkeys(folders):
         installed = folder.name.endswith("-packages")
         for here, below, files in os.walk(folder):
@@ -132,7 +132,7 @@ def _extensions(folders: Sequence[Path]) -> Iterator[Values]:
 
 
 def _twins(torch: Path, search_path: str, loaded: Sequence[str]) -> Iterator[Values]:
-    """Each library of torch's wheels that has a namesake of another size on LD_LIBRARY_PATH."""
+    """Yield each library of torch's wheels that has a namesake of another size on LD_LIBRARY_PATH."""
     for own in sorted([*torch.glob("lib/lib*.so*"), *torch.parent.glob("nvidia/*/lib/lib*.so*")]):
         namesakes = (Path(folder, own.name) for folder in search_path.split(":") if folder)
         other = next((path for path in namesakes if os.path.isfile(path)), None)
@@ -143,7 +143,7 @@ def _twins(torch: Path, search_path: str, loaded: Sequence[str]) -> Iterator[Val
 
 
 def _compilers(variables: Mapping[str, str], timeout: float) -> Values:
-    """The nvcc that torch's extension builder would take, and the gcc that this nvcc would run."""
+    """Return the nvcc that torch's extension builder would take, and the gcc that this nvcc would run."""
     search = variables.get("PATH", os.defpath)
     home = variables.get("CUDA_HOME") or variables.get("CUDA_PATH")
     nvcc = f"{home}/bin/nvcc" if home else shutil.which("nvcc", path=search) or "/usr/local/cuda/bin/nvcc"

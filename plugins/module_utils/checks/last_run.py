@@ -37,7 +37,7 @@ _OF_SYSTEM = (
 
 
 def _marks(store: Store, names: list[str], published: list[str], root: Path) -> Iterator[object]:
-    """Of all that a role would repair, and all that a verification rests on."""
+    """Yield a mark of all that a role would repair, and all that a verification rests on."""
     paths = [*(root / name for name in _OF_SYSTEM), *(Path(path).expanduser() for path in published)]
     paths += [*store.root.glob("toolkits/*/gpufleet.json"), store.root / NCCL_SETTINGS.replace(".", f"{store.suffix}.")]
     for toolkit in sorted(store.root.glob("toolkits/[!.]*/gpufleet.json")):
@@ -73,7 +73,7 @@ def record(store: Store, expected: RunStamp, root: Path = Path("/")) -> None:
 
 
 def holds(store: Store, expected: RunStamp, root: Path = Path("/")) -> bool:
-    """Locks that were made since, for other hosts, play no part."""
+    """Tell whether the recorded run still stands. Locks that were made since, for other hosts, play no part."""
     try:
         recorded = json.loads(read(_path(store)))
         locks = set(recorded.pop("locks"))

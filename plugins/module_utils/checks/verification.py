@@ -268,7 +268,7 @@ class Verifier:
     def _binaries(
         self, python: Sequence[str | Path], site: Path | None, patterns: Sequence[str], capabilities: Sequence[str]
     ) -> list[CheckResult]:
-        """With no `site`, the files are in an image."""
+        """Read the libraries for GPU code. With no `site`, the files are in an image."""
         if site:
             return [cast(CheckResult, fatbin.binaries(site, pattern, capabilities)) for pattern in patterns]
         program = inspect.getsource(fatbin) + _BINARIES_INSIDE
@@ -361,7 +361,7 @@ def _record_path(store: Store, name: str) -> Path:
 
 
 def record_of(store: Store, name: str) -> VerifyRecord:
-    """The last verification. Empty if there is none that can be read."""
+    """Return the last verification. Empty if there is none that can be read."""
     try:
         saved: VerifyRecord = json.loads(read(_record_path(store, name)))
         return saved if saved["key"] and saved["report"]["status"] else {}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def read(path: Path) -> str:
-    """A file's text, or nothing when it is missing or unreadable."""
+    """Return a file's text, or nothing when it is missing or unreadable."""
     try:
         return path.read_text(encoding="utf-8", errors="replace").strip()
     except OSError:

@@ -1,4 +1,4 @@
-"""The versions of all that gpufleet stores. docs/reference.md describes each format."""
+"""The versions of all that gpufleet stores. docs/reference/commands.md describes each format."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ BUNDLE_FORMAT = 1
 
 
 def format_problem(document: object, current: int) -> str | None:
-    """Why a stored document cannot be read, to follow its name in a message."""
+    """Say why a stored document cannot be read, to follow its name in a message."""
     found = document.get("format") if isinstance(document, dict) else None
     if found == current:
         return None
@@ -28,5 +28,5 @@ def format_problem(document: object, current: int) -> str | None:
 
 
 def digest(value: object) -> str:
-    """A short name for a value's content."""
+    """Return a short name for a value's content."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

@@ -12,7 +12,7 @@ INSTALL_LOCKS: list[int] = []  # the descriptors of `turn`
 
 @contextlib.contextmanager
 def file_lock(path: Path, shared: bool = False) -> Iterator[IO[bytes]]:
-    """A file that one process at a time has open, or any number that share it. The kernel frees a dead holder's."""
+    """Lock a file for one process, or for any number that share it. The kernel frees the lock of one that dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab+") as file:
         fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
@@ -21,7 +21,7 @@ def file_lock(path: Path, shared: bool = False) -> Iterator[IO[bytes]]:
 
 @contextlib.contextmanager
 def install_lock(path: Path) -> Iterator[None]:
-    """As `held`. If this process is killed, the installers that it started keep the file until they have ended."""
+    """Lock a file. If this process is killed, the installers that it started keep the lock until they have ended."""
     with file_lock(path) as file:
         INSTALL_LOCKS.append(file.fileno())
         try:

@@ -25,7 +25,7 @@ class Result(NamedTuple):
 
 
 def outlive_connection() -> None:
-    """Without pipelining a module has a terminal, and would be hung up with it."""
+    """Keep running when SSH drops. Without pipelining a module has a terminal, and would be hung up with it."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
@@ -75,7 +75,7 @@ def run(
 
 
 def clean_environment() -> dict[str, str]:
-    """This process's variables, less those that would point another Python at foreign packages."""
+    """Return this process's variables, less those that would point another Python at foreign packages."""
     return {
         name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
     }
@@ -84,7 +84,7 @@ def clean_environment() -> dict[str, str]:
 def run_or_fail(
     what: str, command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd: str | Path | None = None
 ) -> str:
-    """The output of a command that has to succeed. `what` completes "cannot ..."."""
+    """Run a command that has to succeed, and return its output. `what` completes "cannot ..."."""
     result = run(command, env=env, cwd=cwd)
     if result.code != 0:
         raise HostError(redact(f"cannot {what}:\n{result.tail()}"))

@@ -12,7 +12,7 @@ from .files import read
 
 
 def memory_mib(root: Path) -> dict[str, int]:
-    """By the names of /proc/meminfo."""
+    """Return the sizes in /proc/meminfo, by name."""
     return {key: int(size) >> 10 for key, size in re.findall(r"(\w+): +(\d+) kB", read(root / "proc/meminfo"))}
 
 
@@ -27,7 +27,10 @@ _NETWORK_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekafs|p
 
 
 def host_suffix(prefix: Path, mounts: Path = Path("/proc/self/mounts")) -> str:
-    """What tells this host's files from other hosts' in a prefix that they share. Empty if it is this host's alone."""
+    """Return what tells this host's files from other hosts' in a prefix that they share.
+
+    Empty if it is this host's alone.
+    """
     place, kind = f"{os.path.realpath(prefix)}/", ""
     rows = (line.split()[1:3] for line in read(mounts).splitlines())
     for folder, system in sorted(rows, key=lambda row: len(row[0])):

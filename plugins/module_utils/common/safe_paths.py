@@ -28,7 +28,7 @@ def is_root() -> bool:
 
 
 def require(path: Path, within: Iterable[Path] = ()) -> None:
-    """Of a folder or file, the way to it and the parts `within` it. For other users than root it does nothing."""
+    """Refuse, for root alone, a path that others can change: the way to it, and the parts `within` it."""
     if not is_root():
         return
     targets = [Path(os.path.abspath(path)), Path(os.path.realpath(path))]
@@ -49,12 +49,15 @@ def allows(path: Path) -> bool:
 
 
 def version_of(program: str | Path, timeout: float) -> str:
-    """What a program that was merely found says of itself. Nothing, if root must not run it."""
+    """Return what a program that was merely found says of itself. Nothing, if root must not run it."""
     return run([program, "--version"], timeout).output if allows(Path(program)) else ""
 
 
 def judge(places: Iterable[Place], targets: Sequence[str], sudoer: str, trusted: Sequence[str]) -> None:
-    """Whoever became root through sudo counts as root. A sticky folder, such as /tmp, may lie on the way."""
+    """Refuse a path that another user could change.
+
+    Whoever became root through sudo counts as root. A sticky folder, such as /tmp, may lie on the way.
+    """
     if any(line.startswith("/") and f"{targets[0]}/".startswith(f"{line.strip().rstrip('/')}/") for line in trusted):
         return
     for place in places:
@@ -73,14 +76,17 @@ def judge(places: Iterable[Place], targets: Sequence[str], sudoer: str, trusted:
 
 
 def _has_acl(path: Path) -> bool:
-    """The group's bits are then the most that any listed user may do."""
+    """Tell whether a file has an access list. The group's bits are then the most that any listed user may do."""
     with suppress(OSError):
         return "system.posix_acl_access" in os.listxattr(path, follow_symlinks=False)
     return False
 
 
 def seal(tree: Path) -> None:
-    """Packages bring their own modes, and a setgid folder gives their files a group other than root's."""
+    """Take write access away from all but root.
+
+    Packages bring their own modes, and a setgid folder gives their files a group other than root's.
+    """
     if is_root():
         for folder, _, names in os.walk(tree):
             for path in (folder, *(os.path.join(folder, name) for name in names)):

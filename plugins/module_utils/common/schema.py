@@ -1,4 +1,4 @@
-"""The data that is stored, digested or passed through Ansible. docs/reference.md says what the keys mean.
+"""The data that is stored, digested or passed through Ansible. docs/reference/commands.md says what the keys mean.
 
 These are plain dicts, since the names of locks and the fingerprints of environments are hashes of them: a key that is
 added to one must be left out unless it is set. In a class with `total=False`, each key may be missing.

@@ -30,7 +30,7 @@ Rows = Sequence[LockedFile]
 
 
 def stages(lock: Lock) -> Iterator[tuple[str, str, Rows, list[str]]]:
-    """What each call of uv does, its index, its packages and its options.
+    """Yield what each call of uv does, its index, its packages and its options.
 
     Source packages are built after the locked build tools and before torch: a setup.py that finds torch adds
     extensions, and fairseq's release lacks the files for those.
@@ -91,7 +91,10 @@ class Builder:
             )
 
     def install_wheels(self, scratch: Path) -> None:
-        """torch is installed last and takes longest, so it is unpacked into uv's cache while the rest is installed."""
+        """Install the locked Python packages.
+
+        torch is installed last and takes longest, so it is unpacked into uv's cache while the rest is installed.
+        """
         *others, (what, index, rows, options) = stages(self.lock)
         elsewhere = f"generations/*/*/{site_packages(Path(), self.python)}/torch-{rows[0]['version']}.dist-info"
         with ThreadPoolExecutor(1) as pool:
@@ -102,7 +105,10 @@ class Builder:
         self._stage(what, index, rows, options, scratch)
 
     def _stage(self, what: str, index: str, rows: Rows, options: Sequence[str], scratch: Path) -> None:
-        """Delivered files come from the cache. uv fetches any others, from the first mirror that serves them."""
+        """Run uv for one group of packages.
+
+        Delivered files come from the cache. uv fetches any others, from the first mirror that serves them.
+        """
         listing = scratch / f"{what.replace(' ', '-')}.txt"
         arguments: list[str | Path] = [*options, "--requirements", listing]
         cached = {row["sha256"]: download.find(row["sha256"], self.store.cache / "downloads") for row in rows}
@@ -133,7 +139,10 @@ class Builder:
             self._uv(what, ["--refresh", *arguments], index)
 
     def checkout(self, git: GitSource, editable: bool, scratch: Path) -> Path:
-        """An editable checkout is made once and then belongs to the user."""
+        """Check the source out, and return its folder.
+
+        An editable checkout is made once and then belongs to the user.
+        """
         url, commit = git["url"], git["commit"]
         kept = self.store.root / "src" / f"{self.name}-{commit[:12]}"
         if editable and kept.exists():

@@ -10,7 +10,10 @@ from ..prefix.store import Store, site_packages
 
 
 def borrow(store: Store, generation: Path, python: str) -> None:
-    """Compiling is most of a first `import torch`. Python still checks each file against its source."""
+    """Link the bytecode that other environments have compiled.
+
+    Compiling is most of a first `import torch`. Python still checks each file against its source.
+    """
     ours = site_packages(generation, python)
     for name in store.names():
         theirs = site_packages(store.link(name), python)
@@ -25,7 +28,10 @@ def borrow(store: Store, generation: Path, python: str) -> None:
 
 
 def drop(generation: Path) -> None:
-    """On a full disk, Python before 3.12.8 leaves a cut-off file that it then fails to import for good."""
+    """Delete the generation's bytecode.
+
+    On a full disk, Python before 3.12.8 leaves a cut-off file that it then fails to import for good.
+    """
     for path in generation.glob("lib/python*/**/__pycache__/*.pyc"):
         with suppress(OSError):
             path.unlink()

@@ -32,7 +32,7 @@ class Spec:
 
     @property
     def plan(self) -> BuiltPlan:
-        """The part of the plan that shapes the environment, without reasons and controller paths."""
+        """Return the part of the plan that shapes the environment, without reasons and controller paths."""
         stack, install = self.stack, self.stack["install"]
         plan: BuiltPlan = {
             "pins": stack["pins"],
@@ -58,7 +58,7 @@ class Spec:
 def converge(
     store: Store, spec: Spec, supply: Delivery, check_mode: bool, stage: bool = False, renew: bool = False
 ) -> tuple[bool, Path | None]:
-    """Whether anything changed (or would), and the generation.
+    """Make an environment match. Return whether anything changed (or would), and the generation.
 
     With `stage`, it does not become live yet. With `renew`, one is built although there is one that matches.
     """
@@ -129,7 +129,10 @@ def _has_its_packages(generation: Path) -> bool:
 
 
 def _matches(store: Store, generation: Path, spec: Spec) -> bool:
-    """Packages that a user added are tolerated. A locked one that is gone, replaced or has lost files is not."""
+    """Tell whether a generation is as specified.
+
+    Packages that a user added are tolerated. A locked one that is gone, replaced or has lost files is not.
+    """
     return (
         has_fingerprint(generation, spec)
         and all((generation / "bin" / name).exists() for name in ("python", "activate", *spec.scripts))

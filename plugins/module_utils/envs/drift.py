@@ -33,7 +33,7 @@ def of_absence(store: Store, name: str) -> Iterator[tuple[str, str]]:
 
 
 def of_plan(store: Store, generation: Path, spec: Spec, extensions: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """What `gpufleet apply` would change, packages aside."""
+    """Yield what `gpufleet apply` would change, packages aside."""
     changes = list(_differences(read_state(generation)["plan"], spec.plan))
     if advice := convergence.held_by_rollback(store, generation, spec):
         yield "plan_changed", "; ".join([*changes, advice])
@@ -96,7 +96,10 @@ def locked_conda(generation: Path) -> dict[str, set[str]]:
 
 
 def _eggs_by_hand(generation: Path, python: str) -> list[str]:
-    """What `setup.py install` and `develop` leave. Conda's packages have eggs too, but none newer than the build."""
+    """Return what `setup.py install` and `develop` leave.
+
+    Conda's packages have eggs too, but none newer than the build.
+    """
     lock = generation / LOCK_COPY
     built = lock.stat().st_mtime if lock.exists() else float("inf")
     eggs = (
@@ -130,7 +133,7 @@ def _compare(expected: Mapping[str, set[str]], present: Mapping[str, set[str]]) 
 
 
 def of_hardware(before: HardwareSnapshot, now: HardwareSnapshot) -> Iterator[tuple[str, str]]:
-    """Two of `verification.snapshot`. Cards are matched by slot, then by model, since slots can be renumbered."""
+    """Compare two snapshots. Cards are matched by slot, then by model, since slots can be renumbered."""
     accept = "`gpufleet verify` tests and accepts it"
     for key in ("kernel", "driver"):
         if before[key] != now[key]:
@@ -150,7 +153,7 @@ def _lacking(
 
 
 def of_driver(facts: Facts) -> Iterator[tuple[str, str]]:
-    """Faults that need no earlier record to compare with."""
+    """Yield faults that need no earlier record to compare with."""
     driver = facts["driver"]
     if driver["state"] not in ("ok", "absent") and facts["gpus"]:
         yield "driver", f"the driver does not work: {driver['message']}"

@@ -19,7 +19,7 @@ from .additions import additions, in_words
 
 
 def in_use(store: Store, generations: Sequence[Path]) -> set[Path]:
-    """Those that a Python holds its lock on, on whichever host, or that a process here has to do with."""
+    """Return those that a Python holds its lock on, on whichever host, or that a process here has to do with."""
     used = {path for path in generations if _is_held(store, path)}
     marks = {
         os.fsencode(place) + end: path
@@ -42,7 +42,7 @@ def _is_held(store: Store, generation: Path) -> bool:
 
 
 def _of_processes() -> Iterator[bytes]:
-    """The files and variables of those that this user may look at, activated shells' children among them."""
+    """Yield the files and variables of those that this user may look at, activated shells' children among them."""
     for folder in Path("/proc").glob("[0-9]*"):
         if folder.name != str(os.getpid()):
             for name in ("maps", "environ", "cwd"):
@@ -55,7 +55,7 @@ def _of_processes() -> Iterator[bytes]:
 
 
 def history(store: Store, name: str) -> list[GenerationRow]:
-    """Newest first, each with what differs from the one before it."""
+    """List the generations, newest first, each with what differs from the one before it."""
     generations, live, previous = store.generations(name), store.live(name), store.previous(name)
     rows: list[GenerationRow] = []
     used = in_use(store, generations)
@@ -101,7 +101,7 @@ def _values(generation: Path, state: EnvState, key: str) -> dict[str, str]:
 
 
 def roll_back(store: Store, name: str, number: int | None, check_mode: bool) -> Path | None:
-    """The generation that becomes live, or None if it is already."""
+    """Roll back, and return the generation that becomes live, or None if it is already."""
     target = next((path for path in store.generations(name) if int(path.name) == number), None)
     target, live = store.previous(name) if number is None else target, store.live(name)
     if target is None:
@@ -144,7 +144,7 @@ def owned(store: Store, name: str) -> dict[Path, list[str]]:
 
 
 def remove(store: Store, name: str, check_mode: bool, with_additions: bool = False) -> list[Path]:
-    """The environment with its generations and records. An editable checkout is the user's, and stays."""
+    """Remove the environment with its generations and records. An editable checkout is the user's, and stays."""
     store.linked(name)  # it refuses a folder that is not gpufleet's
     generations = owned(store, name)
     if used := in_use(store, list(generations)):

@@ -33,7 +33,7 @@ _MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit
 
 
 def job_count(mib_per_job: int, cpus: int, root: Path = Path("/")) -> int:
-    """As many compilers as memory holds. Swap counts half: it saves a build from the OOM killer, but slowly."""
+    """Count the compilers that memory holds. Swap counts half: it saves a build from the OOM killer, but slowly."""
     sizes = memory_mib(root)
     limits = [int(text) >> 20 for name in _MEMORY_LIMITS if (text := read(root / name)).isdigit()]
     memory = min([sizes.get("MemAvailable", 0), *limits]) + sizes.get("SwapFree", 0) // 2
@@ -41,7 +41,10 @@ def job_count(mib_per_job: int, cpus: int, root: Path = Path("/")) -> int:
 
 
 def switch_on(setup: str, switches: Sequence[Mapping[str, str]]) -> tuple[list[str], dict[str, str]]:
-    """The flags and variables for this setup.py. A revision ignores a variable that it does not know, silently."""
+    """Return the flags and variables for this setup.py.
+
+    A revision ignores a variable that it does not know, silently.
+    """
     flags, variables = [], {}
     for switch in switches:
         if switch.get("variable") and re.search(rf"\b{re.escape(switch['variable'])}\b", setup):
@@ -74,7 +77,7 @@ class Extension:
         return self.generation / WHEEL_RECORDS / f"{self.name}.json"
 
     def recorded(self) -> dict[str, str]:
-        """What was installed under this name, if it is still there."""
+        """Return what was installed under this name, if it is still there."""
         try:
             record = dict(json.loads(read(self.record)))
         except (ValueError, TypeError):
@@ -82,7 +85,7 @@ class Extension:
         return record if record.get("distribution") in installed(self.generation, self.plan["pins"]["python"]) else {}
 
     def compile(self, recipe: Values, supply: Delivery) -> tuple[Path, int]:
-        """The wheel, and the number of jobs that built it."""
+        """Compile the wheel. Return it, and the number of jobs that built it."""
         pins = self.plan["pins"]
         toolkit = folder_of(self.store, f"cuda-{pins['cuda']}")
         if not (record_of(toolkit) or {}).get("fingerprint"):
@@ -157,7 +160,10 @@ class Extension:
                 )
 
     def _release(self, source: Mapping[str, str], toolkit: Path, indexes: Sequence[str]) -> Path:
-        """A source release from the package index. pip checks its hash, then runs its setup.py, which needs nvcc."""
+        """Return a source release from the package index.
+
+        pip checks its hash, then runs its setup.py, which needs nvcc.
+        """
         folder = self.store.cache / "downloads" / source["sha256"]
         write(
             folder / "requirement.txt", f"{source['package']}=={source['version']} --hash=sha256:{source['sha256']}\n"
@@ -175,7 +181,7 @@ class Extension:
         return next(folder.glob("*.tar.gz"))
 
     def misfit(self, wheel: Path) -> str | None:
-        """Why a wheel must not be installed: it lacks a module, or code for a GPU, or was built for another torch."""
+        """Say why a wheel does not fit: it lacks a module or code for a GPU, or was built for another torch."""
         with tempfile.TemporaryDirectory(dir=self.store.cache) as folder:
             try:
                 shutil.unpack_archive(wheel, folder, "zip")
@@ -203,7 +209,7 @@ class Extension:
         return None
 
     def install(self, wheel: Path) -> None:
-        """From the file alone. PyPI's `apex` is another project, so no index is ever asked."""
+        """Install from the file alone. PyPI's `apex` is another project, so no index is ever asked."""
         python = self.plan["pins"]["python"]
         project = wheel.name.split("-")[0].lower()
         self.record.unlink(missing_ok=True)

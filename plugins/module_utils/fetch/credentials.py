@@ -33,7 +33,7 @@ def without_login(url: str) -> str:
 
 
 def login_for(url: str) -> str | None:
-    """The URL's own, that of the nearest known URL on the same server, or the one in ~/.netrc."""
+    """Return the URL's own, that of the nearest known URL on the same server, or the one in ~/.netrc."""
     parts = _URL.fullmatch(url)
     if not parts or parts["login"]:
         return parts["login"] if parts else None
@@ -85,7 +85,7 @@ def using(settings: Access) -> Iterator[None]:
 
 
 def _configure_git(key: str, value: str) -> None:
-    """As `git -c` tells its children, which every git understands."""
+    """Configure git through variables, as `git -c` does for its children."""
     setting = "'" + f"{key}={value}".replace("'", "'\\''") + "'"
     os.environ["GIT_CONFIG_PARAMETERS"] = f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {setting}".strip()
 

@@ -49,7 +49,7 @@ class Delivery:
 
 @contextmanager
 def supplied(module: Any) -> Iterator[Delivery]:
-    """The `supply` that the action plugin gave a module, with its variables and network settings in effect."""
+    """Yield the `supply` that the action plugin gave a module, with its variables and network settings in effect."""
     outlive_connection()
     given = json.loads(module.params["supply"] or "{}")
     try:
@@ -60,7 +60,10 @@ def supplied(module: Any) -> Iterator[Delivery]:
 
 
 def _take(path: Path, sha256: str, cache: Path) -> None:
-    """A damaged file is dropped, and so asked for again. Another user's is copied, since that user could alter it."""
+    """Move a delivered file into the cache.
+
+    A damaged file is dropped, and so asked for again. Another user's is copied, since that user could alter it.
+    """
     folder = cache / sha256
     with file_lock(folder / ".lock"), suppress(ValueError):
         partial = folder / ".partial"

@@ -33,7 +33,7 @@ _STAMP = ".whole"  # the name, size and time of the file when its hash was last 
 
 
 def open_url(url: str, timeout: float, headers: Mapping[str, str] | None = None, method: str = "GET") -> Any:
-    """Like urlopen, with the login that belongs to the URL. A redirect does not get it."""
+    """Open a URL with the login that belongs to it. A redirect does not get the login."""
     sent = {"User-Agent": "gpufleet", **(headers or {})}
     request = urllib.request.Request(without_credentials(url), headers=sent, method=method)
     if login := authorization(url):
@@ -44,12 +44,12 @@ def open_url(url: str, timeout: float, headers: Mapping[str, str] | None = None,
 
 @lru_cache(maxsize=None)
 def _tls(_certificates: str | None) -> ssl.SSLContext:
-    """Reading the certificates takes longer than most downloads."""
+    """Make the TLS context once. Reading the certificates takes longer than most downloads."""
     return ssl.create_default_context()
 
 
 def find(sha256: str, cache: Path) -> Path | None:
-    """The cached file, if it is whole. It is hashed again only if it has changed."""
+    """Return the cached file, if it is whole. It is hashed again only if it has changed."""
     folder = cache / sha256
     for path in folder.glob("[!.]*"):
         if read(folder / _STAMP) != _stamp(path):
@@ -87,7 +87,10 @@ def file_name(url: str) -> str:
 
 
 def fetch(urls: str | Iterable[str], sha256: str, cache: Path) -> Path:
-    """The file, from the cache or the first source that has it. Of several processes that want it, one downloads."""
+    """Return the file, from the cache or the first source that has it.
+
+    Of several processes that want it, one downloads.
+    """
     if not re.fullmatch(r"[0-9a-f]{64}", sha256):
         raise HostError(f"{sha256!r} is not a SHA-256; correct it, or restore the lock that holds it")
     if found := find(sha256, cache):
@@ -97,7 +100,10 @@ def fetch(urls: str | Iterable[str], sha256: str, cache: Path) -> Path:
 
 
 def _fetch_patiently(urls: Iterable[str], folder: Path) -> Path:
-    """A round that gets further than any before it is not counted, so a thin line finishes in the end."""
+    """Download with retries.
+
+    A round that gets further than any before it is not counted, so a thin line finishes in the end.
+    """
     partial, pauses, furthest = folder / ".partial", iter(_PAUSES), 0
     errors: dict[str, Exception] = {}
     while True:
@@ -131,7 +137,7 @@ def _wait_asked(error: Exception) -> int:
 
 
 def _continue(url: str, partial: Path) -> None:
-    """From where an earlier attempt or run stopped, if the server allows."""
+    """Resume a download where an earlier attempt or run stopped, if the server allows."""
     start = partial.stat().st_size if partial.exists() else 0
     try:
         reply = open_url(url, 120, {"Range": f"bytes={start}-"} if start else {})
@@ -154,12 +160,12 @@ def sha256_of(path: Path) -> str:
 
 
 def hash_of(file: UserFile) -> str:
-    """That of a user's file, however it was written."""
+    """Return the SHA-256 of a user's file, however it was written."""
     return str(file.get("sha256") or "").strip().lower().replace("sha256:", "")
 
 
 def obtain(file: UserFile, cache: Path) -> Path:
-    """The user's file, by its `location`: a URL, which needs a `sha256`, or a path on the host."""
+    """Return the user's file, by its `location`: a URL, which needs a `sha256`, or a path on the host."""
     location, sha256 = file["location"], hash_of(file)
     if "://" in location:
         if not re.fullmatch(r"[0-9a-f]{64}", sha256):

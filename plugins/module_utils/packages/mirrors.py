@@ -61,7 +61,7 @@ class RepoConfig:
         return self.folder / "apt.conf"
 
     def _apt_mirrors(self, found: re.Match[str]) -> str:
-        """apt goes down such a list by itself."""
+        """List the mirrors for one of apt's sources. apt goes down such a list by itself."""
         own = found[0] if found[0].startswith("http") else read(self.root / f"etc/apt/mirrors/{found[1]}.list")
         urls = [f"{site}/{found[1]}" if site else own.partition("\n")[0] for site in self.supply.sources("apt")]
         write(self.folder / found[1], "".join(f"{url}\tpriority:{rank}\n" for rank, url in enumerate(urls, 1)))
@@ -104,7 +104,7 @@ class RepoConfig:
 
 @contextmanager
 def viewed(root: Path, supply: Delivery) -> Iterator[RepoConfig | None]:
-    """None where the host's own settings do."""
+    """Yield the package manager's settings for mirrors and packs, or None where the host's own will do."""
     supply.require(root / SYSTEM_CACHE)
     packs = [path for key, path in supply.files.items() if key.startswith(PACK)]
     mirrors = supply.mirrors.get("apt") or supply.mirrors.get("dnf")

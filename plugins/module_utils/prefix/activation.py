@@ -184,7 +184,7 @@ def activation_files(
 
 
 def activated(generation: Path, *command: str | Path) -> list[str | Path]:
-    """A command line that runs inside the environment."""
+    """Return a command line that runs inside the environment."""
     return sourcing(generation / "bin/activate", *command)
 
 

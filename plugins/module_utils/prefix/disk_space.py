@@ -34,7 +34,7 @@ def _size(row: LockedFile, lock: Lock) -> int:
 
 
 def require(store: Store, lock: Lock, supply: Delivery) -> None:
-    """A low estimate, so that nothing is refused that would fit. What another generation has is shared with it."""
+    """Refuse a lock that cannot fit. The estimate is low, and leaves out what another generation shares."""
     copies = store.root.glob(f"generations/*/[0-9]*/{LOCK_COPY}")
     shared = {row.get("sha256") for path in copies for row in _rows(_parsed(read(path)))}
     need = 0.0

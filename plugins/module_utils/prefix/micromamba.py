@@ -41,7 +41,7 @@ def rows_of(conda: CondaLock | None) -> list[LockedFile]:
 
 
 def stem(row: LockedFile) -> str:
-    """NAME-VERSION-BUILD."""
+    """Return a package's NAME-VERSION-BUILD."""
     return re.sub(r"^.*/|\.(conda|tar\.bz2)$", "", row["file"])
 
 
@@ -54,7 +54,7 @@ def fetch_all(rows: Sequence[LockedFile], mirrors: Sequence[str], cache: Path) -
 
 
 def installer_of(package: Path) -> Path:
-    """The program micromamba, unpacked once beside its package."""
+    """Return the program micromamba, unpacked once beside its package."""
     program = package.with_name(".unpacked") / "micromamba"
     size = program.with_name("size")  # tells a whole program from what a power cut or a purge has left of it
     with file_lock(package.with_name(".lock")):
@@ -71,7 +71,10 @@ def installer_of(package: Path) -> Path:
 
 
 def install(conda: CondaLock, mirrors: Sequence[str], prefix: Path, cache: Path) -> None:
-    """micromamba does not check the hashes of an explicit list, so it is given files that are checked already."""
+    """Create a conda prefix.
+
+    micromamba does not check the hashes of an explicit list, so it is given files that are checked already.
+    """
     installer, *files = fetch_all(rows_of(conda), mirrors, cache)
     with unpacked.for_conda(cache) as root, tempfile.TemporaryDirectory(dir=cache) as folder:
         if safe_paths.is_root():  # micromamba makes what it unpacks writable for the group

@@ -86,7 +86,7 @@ class Store:
         return generation
 
     def generations(self, name: str) -> list[Path]:
-        """The whole ones, newest first."""
+        """Return the whole ones, newest first."""
         return [path for path in self._folders(name) if is_whole(path)]
 
     def broken(self, name: str) -> list[Path]:
@@ -97,7 +97,7 @@ class Store:
 
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
-        """Runs on one host take turns. The kernel frees the lock of a run that dies."""
+        """Wait for other runs on this host. The kernel frees the lock of a run that dies."""
         folder = self.root / "generations" / self.link(name).name
         with file_lock(self.cache / ".lock", shared=True), install_lock(
             folder / ".lock"
@@ -107,7 +107,7 @@ class Store:
 
     @contextmanager
     def new_generation(self, name: str) -> Iterator[Path]:
-        """The path of a new generation, removed again if the block fails. Call it inside `exclusive`."""
+        """Yield the path of a new generation, and remove it if the block fails. Call it inside `exclusive`."""
         folder = self.root / "generations" / name
         building = folder / ".building"
         self.clear_up(name)
@@ -147,7 +147,7 @@ class Store:
         sync(link.parent)
 
     def forget_others(self, name: str) -> None:
-        """No generation waits for its switch any more, and none counts as left by a rollback."""
+        """Forget the staged generation, and the one that a rollback has left."""
         for path in filter(os.path.lexists, (self.rolled_back(name), self.root / "generations" / name / ".next")):
             path.unlink(missing_ok=True)
 
@@ -160,14 +160,17 @@ class Store:
         return next((path for path in self.generations(name) if path.resolve() == recorded), None)
 
     def previous(self, name: str) -> Path | None:
-        """The generation that was live before this one. Where that is not recorded, the one built before it."""
+        """Return the generation that was live before this one. Where that is not recorded, the one built before it."""
         live, recorded = self.live(name), (self.root / "generations" / name / ".previous").resolve()
         others = [path for path in self.generations(name) if path != live]
         older = (path for path in others if not live or int(path.name) < int(live.name))
         return next((path for path in others if path.resolve() == recorded), None) or next(older, None)
 
     def left(self, name: str) -> dict[str, str]:
-        """The `generation` and `fingerprint` that a rollback has left, if one holds. Release 0.3.0 wrote no format."""
+        """Return the `generation` and `fingerprint` that a rollback has left, if one holds.
+
+        Release 0.3.0 wrote no format.
+        """
         path = self.rolled_back(name)
         try:
             record = {"format": STATE_FORMAT, **json.loads(read(path) or "{}")}
@@ -178,7 +181,7 @@ class Store:
         return record
 
     def refuse_return(self, name: str, what: str) -> None:
-        """Or the next run, perhaps from cron, would undo the rollback."""
+        """Refuse what a rollback has left. Otherwise the next run, perhaps from cron, would undo the rollback."""
         raise HostError(f"it was rolled back from this very {what}, and stays as it is. {self.after_rollback(name)}")
 
     def after_rollback(self, name: str) -> str:
@@ -193,7 +196,7 @@ class Store:
         return f"`gpufleet rollback {name} --to {self.left(name)['generation']}`"
 
     def rolled_back(self, name: str) -> Path:
-        """The record of the generation that a rollback has left."""
+        """Return the record of the generation that a rollback has left."""
         return self.root / "generations" / name / ".rolled-back"
 
     def _folders(self, name: str) -> list[Path]:
@@ -239,5 +242,5 @@ def site_packages(generation: Path, python: str) -> Path:
 
 
 def installed(generation: Path, python: str) -> list[str]:
-    """The environment's distributions, as NAME-VERSION."""
+    """Return the environment's distributions, as NAME-VERSION."""
     return sorted(path.stem for path in site_packages(generation, python).glob("*.dist-info"))

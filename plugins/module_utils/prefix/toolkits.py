@@ -37,7 +37,7 @@ def folder_of(store: Store, name: str) -> Path:
 
 
 def record_of(folder: Path) -> ToolkitRecord | None:
-    """Its `fingerprint` is null until the install has finished."""
+    """Read a toolkit's record. Its `fingerprint` is null until the install has finished."""
     if not folder.exists():
         return None
     if _was_cut_short(folder):
@@ -144,7 +144,10 @@ def install(store: Store, plan: ToolkitPlan, lock: Lock, supply: Delivery, fill:
 
 @contextmanager
 def _making_way(folder: Path) -> Iterator[None]:
-    """Conda prefixes cannot be built beside and moved, so an earlier install steps aside, and returns on failure."""
+    """Clear the folder for an install.
+
+    Conda prefixes cannot be built beside and moved, so an earlier install steps aside, and returns on failure.
+    """
     aside = folder.with_name(f".{folder.name}.earlier")
     if (record_of(folder) or {}).get("fingerprint"):
         shutil.rmtree(aside, ignore_errors=True)
@@ -161,7 +164,7 @@ def _making_way(folder: Path) -> Iterator[None]:
 
 
 def exports(store: Store, name: str | None) -> tuple[dict[str, str], list[str]]:
-    """The variables and PATH folders for an environment that needs this toolkit when it runs."""
+    """Return the variables and PATH folders for an environment that needs this toolkit when it runs."""
     if name is None:
         return {}, []
     record = record_of(folder_of(store, name)) or {}

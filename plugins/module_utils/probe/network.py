@@ -46,7 +46,7 @@ def probe(root: Path) -> Facts:
 
 
 def _acs(gpus: list[Path]) -> bool | None:
-    """Whether a bridge above a GPU redirects peer-to-peer traffic. None: this user may not read that."""
+    """Tell whether a bridge above a GPU redirects peer-to-peer traffic. None: this user may not read that."""
     bridges = {folder for gpu in gpus for folder in gpu.resolve().parents if (folder / "config").exists()}
     spaces = [(folder / "config").read_bytes() for folder in bridges]
     if any(len(space) < 256 for space in spaces):
@@ -72,7 +72,7 @@ def _iommu(gpus: list[Path]) -> str:
 
 
 def _first_address(name: str) -> list[str]:
-    """For hosts without `ip`."""
+    """Ask the kernel for an interface's address, on hosts without `ip`."""
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
             question = struct.pack("256s", name.encode())

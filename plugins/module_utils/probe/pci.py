@@ -40,7 +40,7 @@ NVIDIA = 0x10DE
 
 
 def bus_id(text: str) -> str:
-    """A PCI address as sysfs writes it; nvidia-smi pads the domain and lspci leaves it out."""
+    """Return a PCI address as sysfs writes it; nvidia-smi pads the domain and lspci leaves it out."""
     *domain, bus, slot = text.strip().lower().split(":")
     return f"{int(domain[0], 16) if domain else 0:04x}:{bus}:{slot}"
 

@@ -24,7 +24,7 @@ def kernel_release(root: Path) -> str:
 
 
 def installed_kernels(root: Path) -> list[str]:
-    """Oldest first."""
+    """List the installed kernels, oldest first."""
     names = [path.name[len("vmlinuz-") :] for path in root.glob("boot/vmlinuz-[1-9]*")]
     return sorted(names, key=lambda name: [int(part) for part in re.findall(r"\d+", name)])
 
@@ -60,7 +60,7 @@ def operating_system(root: Path) -> dict[str, str]:
 
 
 def secure_boot(root: Path) -> bool | None:
-    """None when the firmware has Secure Boot but its state cannot be read."""
+    """Tell whether Secure Boot is on. Return None if the firmware has it and its state cannot be read."""
     try:
         return (root / _SECURE_BOOT).read_bytes()[-1:] == b"\x01"
     except FileNotFoundError:

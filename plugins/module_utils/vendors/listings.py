@@ -11,7 +11,7 @@ from .nvidia.readings import Reading
 
 
 def parse_sysfs(text: str) -> Reading | None:
-    """Lines of a sysfs path or address, then vendor, device and class."""
+    """Parse lines of a sysfs path or address, then vendor, device and class."""
     rows = re.findall(rf"({BUS})/?:?[ \t]+0x([0-9a-f]{{4}})[ \t]+0x([0-9a-f]{{4}})[ \t]+0x([0-9a-f]{{4}})", text)
     devices = [
         Device(bus_id(address), int(vendor, 16), int(device, 16), int(kind, 16), None)
@@ -21,7 +21,7 @@ def parse_sysfs(text: str) -> Reading | None:
 
 
 def parse_lspci(text: str) -> Reading | None:
-    """`lspci`, plain or with any of -n, -nn, -k, -v, -m and -D."""
+    """Parse `lspci`, plain or with any of -n, -nn, -k, -v, -m and -D."""
     kinds = r"[0-9a-f]{4}[:\"]|[A-Za-z3][^:|\n]{3,60}(?:: |\" )"
     _, *parts = re.split(rf"^[ \t]*({BUS}) \"?(?={kinds})", text, flags=re.MULTILINE)
     gpus, others = [], []

@@ -99,7 +99,10 @@ class ControllerAction(ActionBase):
         raise NotImplementedError
 
     def setting(self, name: str) -> Any:
-        """One of the host's variables. Settings with logins are read here, so that they are in no task's arguments."""
+        """Return one of the host's variables.
+
+        Settings with logins are read here, so that they are in no task's arguments.
+        """
         if name not in self.variables:
             return None
         return input_checks.typed_setting(self, name, self._templar.template(self.variables[name]))
@@ -140,7 +143,7 @@ class ControllerAction(ActionBase):
         return Locker(self.store(folder), self.network, check_mode, bool(self.setting("__gpufleet_upgrade")))
 
     def locker_of(self, stack: StackPlan, check_mode: bool | None = None) -> Locker:
-        """That of the folder in which a plan has its lock."""
+        """Return the locker of the folder in which a plan has its lock."""
         folder = Path(stack["lock"]["path"]).parents[1] if "lock" in stack else self.setting("gpufleet_lock_dir")
         return self.locker(folder, check_mode)
 
@@ -185,7 +188,7 @@ class ControllerAction(ActionBase):
 
 
 def reconnecting(action: ActionBase, work: Callable[[], Values]) -> tuple[Values, bool]:
-    """The result of work that may be repeated, and whether it was.
+    """Return the result of work that may be repeated, and whether it was.
 
     A module goes on when its connection drops. The next call waits for its turn on the host, and finds the work done.
     """
@@ -201,7 +204,7 @@ def reconnecting(action: ActionBase, work: Callable[[], Values]) -> tuple[Values
 
 
 def once_per_run(name: str, answer: Callable[[], Any]) -> Any:
-    """One answer for all hosts of a run, each of which has a process of its own."""
+    """Return one answer for all hosts of a run, each of which has a process of its own."""
     with file_lock(run_temp_file(name)) as memo:
         memo.seek(0)
         if not (text := memo.read()):
@@ -210,7 +213,7 @@ def once_per_run(name: str, answer: Callable[[], Any]) -> Any:
 
 
 def run_temp_file(name: str) -> Path:
-    """A file that only this user can read, and that goes when the run ends."""
+    """Return a file that only this user can read, and that goes when the run ends."""
     return Path(constants.DEFAULT_LOCAL_TMP, f"gpufleet-{name}")
 
 
@@ -223,7 +226,10 @@ def _without_logins(value: Any) -> Any:
 
 
 def _share_logins() -> None:
-    """A task returns URLs without their logins, and a later task must still be able to use them."""
+    """Share the mirrors' logins among the tasks of a run.
+
+    A task returns URLs without their logins, and a later task must still be able to use them.
+    """
     known = dict(json.loads(line) for line in read(run_temp_file("logins")).splitlines())
     if new := [json.dumps(pair) + "\n" for pair in credentials.LOGINS.items() if pair[0] not in known]:
         with file_lock(run_temp_file("logins")) as memo:

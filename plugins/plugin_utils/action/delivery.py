@@ -28,7 +28,7 @@ class DeliveringAction(ControllerAction):
     _supports_async = True
 
     def options(self) -> Values:
-        """The module of the same name checks them."""
+        """Return the task's options. The module of the same name checks them."""
         return super().options() if hasattr(self, "OPTIONS") else dict(self._task.args)
 
     @property
@@ -39,7 +39,10 @@ class DeliveringAction(ControllerAction):
         return "controller" if self.cache.offline else way
 
     def packer(self) -> OfflineRepoBuilder | None:
-        """Unless the controller is to bring everything, a host gets system packages from its own repositories."""
+        """Return the builder of system packages, if one is needed.
+
+        Unless the controller is to bring everything, a host gets system packages from its own repositories.
+        """
         return self.offline_repo_builder() if self.way == "controller" else None
 
     def deliver(self, module: str, arguments: Values, needs: Sequence[Artifact]) -> Values:
@@ -109,7 +112,7 @@ class DeliveringAction(ControllerAction):
         return variables
 
     def _mirrors(self, sources: Mapping[str, str | None]) -> dict[str, list[str]]:
-        """A module may be given other sources than the variables name."""
+        """List the mirrors of each kind. A module may be given other sources than the variables name."""
         kinds = {*self.network.chosen, "conda", "pytorch", "nvidia"}
         mirrors = {kind: self.network.mirrors(kind) for kind in kinds}
         return mirrors | {kind: [url] for kind, url in sources.items() if url and url not in mirrors.get(kind, ())}
@@ -132,7 +135,7 @@ class DeliveringAction(ControllerAction):
             yield by_future[future], future.result()
 
     def _send(self, ready: Iterator[tuple[Artifact, Path]], sent: Counter[str]) -> dict[str, str]:
-        """One batch. The SHA-256 of each file, by its path on the host."""
+        """Send one batch, and return the SHA-256 of each file by its path on the host."""
         shell, incoming, size = self._connection._shell, {}, 0
         folder = shell.tmpdir or self._make_tmp_path()
         for need, path in ready:

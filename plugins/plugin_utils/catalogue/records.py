@@ -106,5 +106,5 @@ class Catalogue:
 
 
 def cuda_of(variant: str) -> str:
-    """11.8 for cu118."""
+    """Return 11.8 for cu118."""
     return f"{variant[2:-1]}.{variant[-1]}"

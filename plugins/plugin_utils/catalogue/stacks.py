@@ -1,4 +1,4 @@
-"""A stack and its recipes, as a stack file gives them. docs/catalogue.md explains each key."""
+"""A stack and its recipes, as a stack file gives them. docs/reference/catalogue.md explains each key."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ class Recipe:
         return f"{self.stack} {self.version}" if self.version else self.stack
 
     def with_extra(self, name: str) -> Recipe:
-        """An extra's choices for a setting go ahead of the recipe's own."""
+        """Return the recipe with an extra added. An extra's choices for a setting go ahead of the recipe's own."""
         extra = self.extras[name]
         settings = {key: [*choices, *self.settings.get(key, ())] for key, choices in extra.settings.items()}
         return replace(
@@ -96,7 +96,7 @@ class StackDefinition:
     launchers: Mapping[str, str] = field(default_factory=dict)
 
     def choices(self, setting: str | None = None) -> list[str]:
-        """Every value that a recipe or extra offers for a setting; without one, the settings' names."""
+        """Return every value that a recipe or extra offers for a setting; without one, the settings' names."""
         tables = [r.settings for r in self.recipes] + [e.settings for r in self.recipes for e in r.extras.values()]
         return list(dict.fromkeys(item for table in tables for item in (table.get(setting, ()) if setting else table)))
 

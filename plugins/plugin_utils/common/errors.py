@@ -19,7 +19,7 @@ class NotBundledError(LockError):
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest valid one."""
+    """Return the error for a misspelt name, with the nearest valid one."""
     choices = {choice.lower(): choice for choice in valid}
     if not choices:
         return InputError(f"unknown {what} {name!r}; there is none to choose from")

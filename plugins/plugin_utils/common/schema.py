@@ -63,7 +63,7 @@ class MatrixCell(TypedDict, total=False):
 
 
 class Finding(TypedDict, total=False):
-    """A fault that the doctor has found. docs/doctor.md says what the keys mean."""
+    """A fault that the doctor has found. docs/how-to/doctor.md says what the keys mean."""
 
     kind: str
     evidence: list[str]

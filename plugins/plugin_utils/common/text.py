@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 
 def by_text(texts: Iterable[tuple[str, str]], separator: str) -> str:
-    """Each text once, behind the names of the hosts that have it."""
+    """Return each text once, behind the names of the hosts that have it."""
     alike: dict[str, list[str]] = {}
     for name, text in texts:
         alike.setdefault(text, []).append(name)
@@ -18,7 +18,7 @@ def some_of(names: Sequence[str], limit: int = 12) -> str:
 
 
 def printable(text: str) -> str:
-    """Text from a host or a file must not drive the terminal."""
+    """Blank out control characters. Text from a host or a file must not drive the terminal."""
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

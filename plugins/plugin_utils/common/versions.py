@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 @cache
 def version_key(version: str) -> tuple[int, ...]:
-    """A value that sorts as the version does."""
+    """Return a value that sorts as the version does."""
     return tuple(int(part) for part in version.split("."))
 
 
@@ -19,5 +19,5 @@ def satisfies(version: str, specifier: str) -> bool:
 
 
 def starts_with(version: str | None, prefix: str) -> bool:
-    """Whether 2.6.0 is a 2.6. 2.10.0 is not a 2.1."""
+    """Tell whether 2.6.0 is a 2.6. 2.10.0 is not a 2.1."""
     return f"{version}.".startswith(f"{prefix}.")

@@ -40,7 +40,7 @@ class Artifacts:
         return needs
 
     def of_conda(self, conda: CondaLock | None) -> list[Artifact]:
-        """The installer first."""
+        """List conda packages, the installer first."""
         return [self._below("conda", row) for row in micromamba.rows_of(conda)]
 
     def _below(self, kind: str, row: LockedFile) -> Artifact:
@@ -49,11 +49,11 @@ class Artifacts:
         )
 
     def of_index(self, rows: Sequence[LockedFile], request: LockRequest) -> list[Artifact]:
-        """Packages of one index."""
+        """Return packages of one index."""
         return [Artifact(row["sha256"], row["file"], partial(self._located, row, rows, request)) for row in rows]
 
     def _located(self, row: LockedFile, rows: Sequence[LockedFile], request: LockRequest) -> Iterator[str]:
-        """A mirror is asked only when those before it have failed."""
+        """Yield a package's URLs. A mirror is asked only when those before it have failed."""
         from ..locks.resolvers.pypi import locate  # its libraries may be missing
 
         def ask(index: str) -> dict[str, str]:
@@ -78,13 +78,13 @@ class Artifacts:
 
 
 def of_files(*files: UserFile | None) -> list[Artifact]:
-    """The user's files that are given by URL. A path names a file on the host."""
+    """Return the user's files that are given by URL. A path names a file on the host."""
     given = [(file["location"], download.hash_of(file)) for file in files if file and "://" in file["location"]]
     return [Artifact(sha256, download.file_name(url), partial(list, [url])) for url, sha256 in given if sha256]
 
 
 def of_git(url: str, commit: str) -> Artifact:
-    """With its history and submodules."""
+    """Describe a git checkout, with its history and submodules."""
 
     def make(archive: Path) -> None:
         (source := archive.with_name("source")).mkdir()

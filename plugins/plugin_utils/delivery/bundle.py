@@ -58,7 +58,7 @@ def pack(path: Path, files: Mapping[str, Path]) -> str:
 
 
 def check(path: Path, file: IO[bytes], expected: str | None = None) -> str:
-    """The bundle's SHA-256, if no byte of it has changed."""
+    """Return the bundle's SHA-256, if no byte of it has changed."""
     size = os.fstat(file.fileno()).st_size - _BLOCK
     file.seek(max(size, 0))
     seal = file.read(_BLOCK)
@@ -79,7 +79,10 @@ def check(path: Path, file: IO[bytes], expected: str | None = None) -> str:
 
 
 def opened(path: Path, cache: Path, expected: str | None = None) -> Path:
-    """The folder that the checked bundle is unpacked in. A file that is as it was last time is not read again."""
+    """Return the folder that the checked bundle is unpacked in.
+
+    A file that is as it was last time is not read again.
+    """
     try:
         with path.open("rb") as file, file_lock(cache / "bundles/.lock"):
             about = os.fstat(file.fileno())

@@ -36,7 +36,7 @@ class Target(TypedDict):
 
 
 def target(stack: StackPlan, catalogue: Catalogue) -> Target:
-    """All of an environment that a compiled extension depends on."""
+    """Return all of an environment that a compiled extension depends on."""
     pins, request = stack["pins"], stack["install"]["lock_request"]
     key = (pins["torch"], pins["variant"], request["machine"])
     build = next(build for build in catalogue.builds if (build.version, build.variant, build.machine) == key)
@@ -54,7 +54,7 @@ def target(stack: StackPlan, catalogue: Catalogue) -> Target:
 
 
 def name_fits(location: str, wanted: Target) -> bool:
-    """Whether a prebuilt wheel's name rules nothing out. The host checks its code before it installs one."""
+    """Tell whether a prebuilt wheel's name rules nothing out. The host checks its code before it installs one."""
     name = unquote(location.rpartition("/")[2])
     try:
         _, version, _, tags = parse_wheel_filename(name)
@@ -93,14 +93,14 @@ def folder_in(cache: Cache, named: str | None) -> Path:
 
 @contextmanager
 def entry(cache: Path, key: str) -> Iterator[Path]:
-    """The folder of one wheel, held so that of many like hosts one compiles and the rest wait."""
+    """Yield the folder of one wheel, held so that of many like hosts one compiles and the rest wait."""
     folder = cache / key
     with file_lock(folder / ".lock"):
         yield folder
 
 
 def cached(folder: Path) -> tuple[Path, str] | None:
-    """The wheel and its hash, if it is whole."""
+    """Return the wheel and its hash, if it is whole."""
     sha256 = read(folder / "sha256")
     return next(((wheel, sha256) for wheel in folder.glob("*.whl") if sha256_of(wheel) == sha256), None)
 

@@ -43,7 +43,9 @@ _CONTEXT = 160
 
 
 def flatten(text: str) -> str:
-    """The text with one kind of quote and no white space, so that it is the same wherever its lines were wrapped."""
+    """Return the text with one kind of quote and no white space, so that it is the same wherever its lines were
+    wrapped.
+    """
     for quote in _QUOTES:
         text = text.replace(quote, "'")
     return text.encode("ascii", "ignore").translate(None, _INSIGNIFICANT).decode()
@@ -68,7 +70,7 @@ class Passage:
         return self.text[self._places[start] : self._places[end - 1] + 1]
 
     def around(self, start: int, end: int) -> tuple[str, str]:
-        """What stands before and after a span on its lines."""
+        """Return what stands before and after a span on its lines."""
         return (
             self.text[: self._places[start]].rpartition("\n")[2],
             self.text[self._places[end - 1] + 1 :].partition("\n")[0],

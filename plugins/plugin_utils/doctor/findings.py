@@ -37,7 +37,10 @@ def in_log(pieces: Iterable[bytes], context: Context | None = None, known: Holes
 
 
 def explain_failure(outcome: Values) -> list[Finding]:
-    """The findings for a host's outcome of `apply` or `verify`. Each has `log` if the outcome names the full log."""
+    """Return the findings for a host's outcome of `apply` or `verify`.
+
+    Each has `log` if the outcome names the full log.
+    """
     if not outcome.get("error") or outcome.get("status") in ("refused", "invalid", "unreachable"):
         return []
     reports = outcome.get("verification") or ()
@@ -56,7 +59,7 @@ def explain_failure(outcome: Values) -> list[Finding]:
 
 
 def lines(findings: Sequence[Finding]) -> Iterator[str]:
-    """Safe to print: no text from a log or a host can drive the terminal."""
+    """Yield lines that are safe to print: no text from a log or a host can drive the terminal."""
     for position, found in enumerate(findings):
         where = "".join(f"{found[key]}: " for key in ("host", "environment") if found.get(key))
         after = f" (follows from {found['follows_from']})" if "follows_from" in found else ""
@@ -68,7 +71,10 @@ def lines(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def faults_in(sightings: Sequence[Sighting], known: Mapping[str, str] | None = None) -> list[Fault]:
-    """One for each kind, in the log's order. Its own values win over `known`, and those over the rest of the log's."""
+    """Return a fault of each kind, in the log's order.
+
+    Its own values win over `known`, and those over the rest of the log's.
+    """
     shared = _merged(sightings) | dict(known or {})
     clues = _merged([each for each in sightings if not each.signature.kind])
     hardware = {key: value for key, value in shared.items() if key in ("gpu", "sm", "capability", "cuda_code")}
@@ -86,7 +92,10 @@ def faults_in(sightings: Sequence[Sighting], known: Mapping[str, str] | None = N
 
 
 def conclude(faults: Sequence[Fault], context: Context) -> list[Finding]:
-    """Errors, then warnings, each behind its cause. Where there is no error, the most telling symptom shows too."""
+    """Return errors, then warnings, each behind its cause.
+
+    Where there is no error, the most telling symptom shows too.
+    """
     ranked = sorted((fault for fault in faults if fault.level != "symptom"), key=lambda fault: fault.level != "error")
     if not any(fault.level == "error" for fault in ranked):
         symptoms = [fault for fault in faults if fault.level == "symptom"]

@@ -112,7 +112,10 @@ def _limits(facts: Facts, host: Host) -> Iterator[Fault]:
 
 
 def _environment(environment: Values, host: Host) -> list[Fault]:
-    """One fault for each kind and package. What is read from the files comes ahead of the same in torch's output."""
+    """Return one fault for each kind and package.
+
+    What is read from the files comes ahead of the same in torch's output.
+    """
     torch, known = environment["torch"], _values(environment)
     if "torch" in environment["packages"] and not (torch and torch["version"]):
         evidence = [f"torch {environment['packages']['torch']} is recorded as installed, but its files are not there"]
@@ -158,7 +161,7 @@ def _values(environment: Values) -> Holes:
 
 
 def _lacking(architectures: Sequence[str], host: Host) -> list[str]:
-    """The host's compute capabilities that neither the machine code nor the PTX serves."""
+    """Return the host's compute capabilities that neither the machine code nor the PTX serves."""
     code = [(match[1], int(match[2])) for name in architectures if (match := re.match(r"(sm|compute)_(\d+)", name))]
     return [
         capability
@@ -198,7 +201,7 @@ def _shadows(environment: Values, _: Host) -> Iterator[Fault]:
 
 
 def _serves(twin: Values, environment: Values) -> bool:
-    """Whether the other copy is the wheel's own release, or a newer one of a library that stays compatible."""
+    """Tell whether the other copy is the wheel's own release, or a newer one of a library that stays compatible."""
     release = re.search(r"\.so\.(\d+\.\d+\.\d+)", twin["other"])
     row = library_row(twin["name"])
     packages = environment["packages"]
@@ -265,7 +268,10 @@ def _extensions(environment: Values, host: Host) -> Iterator[Fault]:
 
 
 def _unloadable(extension: Values, environment: Values) -> Fault | None:
-    """A library that is merely not found may be one that its package loads first, unless it is torch's or CUDA's."""
+    """Explain an extension that does not load.
+
+    A library that is merely not found may be one that its package loads first, unless it is torch's or CUDA's.
+    """
     error, cuda = extension["error"], environment["torch"]["cuda"] or ""
     if not error:
         return None

@@ -54,14 +54,14 @@ def finding(kind: str, evidence: Sequence[str], found: Mapping[str, str], contex
 
 
 def toolkit_of(cuda: str) -> Toolkit | None:
-    """The catalogue's toolkit of that version, or the nearest older one of its major."""
+    """Return the catalogue's toolkit of that version, or the nearest older one of its major."""
     rows = loader.load().toolkits.values()
     family = [row for row in rows if version_key(cuda)[:1] <= version_key(row.version) <= version_key(cuda)[:2]]
     return family[-1] if family else None
 
 
 def _write(sentences: Sequence[str | Sequence[str]], values: Holes) -> str:
-    """Of each sentence, the first form whose values are all known."""
+    """Return, of each sentence, the first form whose values are all known."""
     written = []
     for sentence in sentences:
         forms = [sentence] if isinstance(sentence, str) else sentence
@@ -118,7 +118,7 @@ def _of_versions(values: Holes) -> Iterator[tuple[str, str]]:
 
 
 def _of_architecture(values: Holes) -> Iterator[tuple[str, str]]:
-    """For a target that nvcc refused: whether it is too new for the toolkit, or was dropped from it."""
+    """Tell of a target that nvcc refused whether it is too new for the toolkit, or was dropped from it."""
     target = _capability(values["target_sm"]) if "target_sm" in values else values.get("target")
     if target:
         generation, toolkits = loader.load().generation(target), loader.load().toolkits.values()
@@ -174,7 +174,7 @@ def _of_torch(values: Holes) -> Iterator[tuple[str, str]]:
 
 
 def _solve(host: Host, remedy: Remedy, values: Holes, context: Context) -> tuple[Holes, Finding]:
-    """The solver's plan that keeps most of what is installed: the values for the sentences, and the keys to add."""
+    """Find the plan that keeps most of what is installed. Return the sentences' values and the keys to add."""
     if not host.capabilities:
         return {"plan": loader.table("remedies", RemediesTable)["unknown_host"]}, {}
     plan: HostPlan = {}

@@ -56,12 +56,18 @@ class _Window:
 
     @cached_property
     def passages(self) -> tuple[Passage, ...]:
-        """Also with the prefixes kept: a wrap can leave at a line's start what only looks like one."""
+        """Yield the readings of the text.
+
+        Also with the prefixes kept: a wrap can leave at a line's start what only looks like one.
+        """
         clean, whole = Passage(self._data), Passage(self._data, keep_prefixes=True)
         return (clean,) if clean.flat == whole.flat else (clean, whole)
 
     def is_central(self, match: re.Match[str], passage: Passage) -> bool:
-        """Near an edge, the words that make a message harmless may be cut off."""
+        """Tell whether a match lies well inside the text.
+
+        Near an edge, the words that make a message harmless may be cut off.
+        """
         lead, trail = (len(Passage(edge, passage is not self.passages[0]).flat) for edge in self._edges)
         return match.end() > lead and match.start() < len(passage.flat) - trail
 
@@ -85,7 +91,9 @@ class _Scanner:
         self._owners, self._stale, self._work = list(owners.items()), False, 0
 
     def _parts(self, anchor: bytes) -> set[bytes]:
-        """An anchor is sought by halves, since a wrap and the next line's prefix can break one of them.
+        """Split an anchor in two.
+
+        An anchor is sought by halves, since a wrap and the next line's prefix can break one of them.
 
         A half that this log is full of grows until it is rare.
         """
@@ -139,7 +147,10 @@ class _Scanner:
         return all(_may_hold(near, run[:_HALVED_FROM]) for run in phrase.runs)
 
     def _confirm(self, phrase: Phrase, window: _Window, position: int) -> None:
-        """A phrase is sought until it is seen once, so that 64 ranks cost no more than one."""
+        """Confirm the phrases that may be in this text.
+
+        A phrase is sought until it is seen once, so that 64 ranks cost no more than one.
+        """
         signature = self._open[phrase]
         for passage in window.passages:
             matches = [match for match in phrase.matches(passage) if window.is_central(match, passage)]
@@ -154,7 +165,7 @@ class _Scanner:
             self._give_up(phrase)
 
     def _give_up(self, phrase: Phrase) -> None:
-        """Only a clue, another wording of what was found already, or a phrase that is one everyday word."""
+        """Stop seeking a clue, another wording of what was found already, or a phrase that is one everyday word."""
         if signature := self._open.get(phrase):
             seen = any(each.signature is signature for each in self.sightings)
             if not signature.kind or seen or sum(map(len, phrase.runs)) < _EVERYDAY:
@@ -173,7 +184,7 @@ class _Scanner:
 
 
 def scan(pieces: Iterable[bytes]) -> list[Sighting]:
-    """The first sighting of each phrase, in the log's order."""
+    """Return the first sighting of each phrase, in the log's order."""
     scanner, data, first = _Scanner(), b"", 0
     for piece in pieces:
         data += piece
@@ -191,7 +202,7 @@ def _automaton(parts: tuple[bytes, ...]) -> BytesAhoCorasick:
 
 
 def _may_hold(near: bytes, run: bytes) -> bool:
-    """Whether the letters are there, whole or with one break."""
+    """Tell whether the letters are there, whole or with one break."""
     size = bisect_left(range(1, len(run) + 1), True, key=lambda size: run[:size] not in near)
     return run[size:] in near
 

@@ -1,4 +1,4 @@
-"""data/signatures.yml as records, and the language of its phrases. docs/doctor.md describes both."""
+"""data/signatures.yml as records, and the language of its phrases. docs/how-to/doctor.md describes both."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _DROPPED = bytes(set(range(256)) - set(string.ascii_letters.encode()) | set(b"mM
 
 
 def letters(data: bytes) -> bytes:
-    """The form in which a whole log is searched for anchors."""
+    """Return the form in which a whole log is searched for anchors."""
     return data.translate(_LOWER, _DROPPED)
 
 
@@ -40,7 +40,7 @@ class Phrase:
 
     @cached_property
     def runs(self) -> list[bytes]:
-        """The letters that every match holds."""
+        """Return the letters that every match holds."""
         fields = loader.table("signatures", Values)["fields"]
         parts = _HOLE.split(self.text)
         stems = (_STEM.match(fields.get(hole[1:-1], "")) for hole in [*parts[1::2], ""])

@@ -167,7 +167,10 @@ class Dockerfile:
 
 
 def _conda(conda: CondaLock, prefix: Path) -> str:
-    """micromamba does not check the hashes of an explicit list, so sha256sum does."""
+    """Write the step that installs conda packages.
+
+    micromamba does not check the hashes of an explicit list, so sha256sum does.
+    """
     rows = micromamba.rows_of(conda)
     return _run(
         _write(Path("/tmp/conda/sums"), "\n".join(f"{row['sha256']}  {row['file']}" for row in rows)),
@@ -182,7 +185,7 @@ def _conda(conda: CondaLock, prefix: Path) -> str:
 
 
 def _write(path: Path, text: str) -> str:
-    """One quoted word for each line, which keeps the text from Docker's parser and from the shell."""
+    """Return one quoted word for each line, which keeps the text from Docker's parser and from the shell."""
     lines = "".join(f" \\\n        {quote(line)}" for line in text.removesuffix("\n").split("\n"))
     return f"mkdir -p {quote(str(path.parent))}; printf '%s\\n' >{quote(str(path))}{lines}"
 

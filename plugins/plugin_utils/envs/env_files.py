@@ -21,7 +21,7 @@ PATH="$bin:$PATH" exec "$bin/python" -m gpufleet_jobs.{module} "$@"
 
 
 def files(stack: StackPlan) -> dict[str, str]:
-    """Text by path below the environment."""
+    """Return text by path below the environment."""
     return {**own_check(stack), **launchers(stack)}
 
 
@@ -49,7 +49,7 @@ def has_built_in_patch(stack: StackPlan, folder: str | Path | None) -> bool:
 
 
 def patch(stack: StackPlan, folder: str | Path | None) -> str | None:
-    """The user's file, relative to `folder`, or else one of the catalogue's."""
+    """Return the user's file, relative to `folder`, or else one of the catalogue's."""
     if (name := stack["install"]["patch"]) is None:
         return None
     own, built_in = Path(folder or ".") / Path(name).expanduser(), loader.DATA / "patches" / name

@@ -20,7 +20,7 @@ FORMATS = ("requirements", "conda", "dockerfile")
 def export(
     kind: str, name: str, stack: StackPlan, locker: Locker, folder: str | Path | None, base: str | None = None
 ) -> tuple[str, list[str]]:
-    """The file's text, and what of the plan it cannot hold."""
+    """Return the file's text, and what of the plan it cannot hold."""
     lock, _ = locker.stack(stack)
     assert lock is not None
     sources = locker.sources

@@ -19,7 +19,10 @@ from .exporting import export
 
 
 def wanted(name: str, stack: StackPlan, locker: Locker, folder: str | None) -> EnvManifest:
-    """What comes from this release is held with the plan. The user's own files are read each time."""
+    """Gather all that goes to a host with a plan.
+
+    What comes from this release is held with the plan. The user's own files are read each time.
+    """
     shape, check = locked_plan.plan_digest(stack), env_files.own_check(stack)
     # A missing file is reported before anything is resolved.
     if env_files.has_built_in_patch(stack, folder):

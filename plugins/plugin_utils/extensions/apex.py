@@ -12,7 +12,7 @@ from ..common.versions import satisfies, version_key
 
 
 def plan_apex(stack: StackPlan, extensions: Sequence[str], git: str | None, commit: str | None) -> dict[str, object]:
-    """The arguments of `cuda_wheel` that depend on Apex, with the reasons for them."""
+    """Return the arguments of `cuda_wheel` that depend on Apex, with the reasons for them."""
     table, pins = loader.table("apex", ApexTable), stack["pins"]
     if not stack["capabilities"]:
         raise InputError("Apex's extensions need a GPU to be built for; state one in gpufleet_gpus, or leave Apex out")

@@ -25,7 +25,10 @@ def lacks_code_for(name: str, capabilities: Sequence[str]) -> str | None:
 
 
 def builds(stack: StackPlan, lock: Lock | None, chosen: Sequence[str] = ()) -> list[ExtensionRecipe]:
-    """`chosen` picks among the kernels of an extension that offers several."""
+    """List the recipes of a stack's extensions.
+
+    `chosen` picks among the kernels of an extension that offers several.
+    """
     return [_build(row(name), stack, lock, chosen) for name in stack["install"].get("kernels", ())]
 
 

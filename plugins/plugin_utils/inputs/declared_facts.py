@@ -10,7 +10,7 @@ from .host import Host
 
 
 def facts_of(host: Host) -> Facts:
-    """What is not told counts as absent. The kernel stays unknown."""
+    """Make facts from a description. What is not told counts as absent. The kernel stays unknown."""
     if host.failure or not host.os or not host.glibc:
         raise InputError(
             host.failure or f"the system of {host.name} is not known; give --os or gpufleet_os, or saved gpu_facts"

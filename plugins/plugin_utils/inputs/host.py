@@ -51,7 +51,7 @@ class Host:
 
     @property
     def kind(self) -> tuple[object, ...]:
-        """All but the name. Hosts of one kind get the same plan."""
+        """Return all but the name. Hosts of one kind get the same plan."""
         return tuple(vars(self).values())[1:]
 
     def with_others(self, others: Sequence[Accelerator]) -> Host:
@@ -90,12 +90,12 @@ class Host:
 
     @property
     def capabilities(self) -> list[str]:
-        """The distinct known compute capabilities, lowest first."""
+        """Return the distinct known compute capabilities, lowest first."""
         return sorted({gpu.compute_capability for gpu in self.gpus if gpu.compute_capability}, key=version_key)
 
 
 def from_facts(name: str, facts: Facts) -> Host:
-    """The host that `gpu_facts` describes."""
+    """Return the host that `gpu_facts` describes."""
     if problem := format_problem(facts, FACTS_FORMAT):
         raise InputError(f"the set of facts {problem}")
     try:
@@ -159,7 +159,7 @@ def declare(
     os: str | None = None,
     machine: str | None = None,
 ) -> Host:
-    """The host with what the user states in place of what was probed. `gpus` of [] or ["none"] means no GPU."""
+    """Return the host with what the user states in place of what was probed. `gpus` of [] or ["none"] means no GPU."""
     if gpus is not None:
         named = [(str(gpu), registry.by_name(str(gpu))) for gpu in gpus]
         cards = tuple(_card(gpu) for gpu, other in named if not other and gpu.strip().lower() not in ("none", "cpu"))
@@ -183,7 +183,7 @@ def declare(
 
 
 def system_name(text: str) -> str:
-    """ubuntu22.04 for "Ubuntu 22.04.3 LTS", rocky9 for "Rocky Linux release 9.4"."""
+    """Return ubuntu22.04 for "Ubuntu 22.04.3 LTS", and rocky9 for "Rocky Linux release 9.4"."""
     found = re.match(
         r"\s*([a-z]+)\D*(\d+)(\.\d+)?", text.lower().replace("red hat", "rhel").replace("linux mint", "linuxmint")
     )
@@ -202,7 +202,7 @@ def _driver(text: str) -> str:
 
 
 def _card(text: str) -> Card:
-    """A model name, or a compute capability for a card that has no known name."""
+    """Return a model name, or a compute capability for a card that has no known name."""
     text = text.strip()
     if stated := re.fullmatch(r"([0-9]{1,2})\.([0-9])|sm_?([0-9]{1,2})([0-9])", text.lower()):
         major, minor = (part for part in stated.groups() if part)
@@ -233,5 +233,8 @@ _COMMON_GLIBC = "2.28"
 
 
 def has_common_glibc(host: Host) -> bool:
-    """Locks know two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes."""
+    """Tell whether the host has glibc 2.28 or later.
+
+    Locks know two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes.
+    """
     return version_key(host.glibc or _COMMON_GLIBC) >= version_key(_COMMON_GLIBC)

@@ -37,12 +37,12 @@ class Network:
     settings: Access = field(default_factory=Access)  # for `access.using`
 
     def mirrors(self, kind: str) -> list[str]:
-        """In the order to try them. "" is PyPI or the distribution, as their own clients know them."""
+        """List the mirrors in the order to try them. "" is PyPI or the distribution, as their own clients know them."""
         return list(dict.fromkeys(_address(kind, url) for url in self.chosen.get(kind) or [""]))
 
     @property
     def sources(self) -> dict[str, str | None]:
-        """The first of each, as modules return them."""
+        """Return the first of each, as modules return them."""
         return {kind: self.mirrors(kind)[0] or None for kind in ("conda", "pypi", "pytorch", "nvidia")}
 
     @property
@@ -65,7 +65,7 @@ def _address(kind: str, url: str) -> str:
 
 
 def parse(given: Values, folder: str | Path | None = None) -> Network:
-    """`given` is keyed as SETTINGS. Each setting wins over the preset's."""
+    """Read the settings of the network. `given` is keyed as SETTINGS. Each setting wins over the preset's."""
     values = {**_preset(given.get("mirrors")), **{name: value for name, value in given.items() if value}}
     git = values.get("git_mirrors", {})
     if not isinstance(git, Mapping):
@@ -110,7 +110,7 @@ def _urls(name: str, value: object) -> list[str]:
 
 
 def _certificates(path: Path) -> str:
-    """Only these go to the hosts, even if the file holds a key as well."""
+    """Read the certificates of a file. Only these go to the hosts, even if the file holds a key as well."""
     pattern = r"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----"
     text = "\n".join(re.findall(pattern, read_text(path, "CA file"), re.ASCII))
     try:

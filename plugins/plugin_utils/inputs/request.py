@@ -48,7 +48,7 @@ class Request:
 
     @property
     def label(self) -> str:
-        """The environment's name."""
+        """Return the environment's name."""
         return self.env or self.name
 
 
@@ -59,7 +59,7 @@ def parse_stacks(
     include: Sequence[str] = (),
     folder: str | Path | None = None,
 ) -> list[Request]:
-    """Requests from names, `name==version` or mappings, and for each name in `include` that is not among them.
+    """Return requests from names, `name==version` or mappings, and for each name in `include` that is not among them.
 
     Each of `pins` goes to every stack that has such a pin. Relative paths start in `folder`.
     """
@@ -92,7 +92,7 @@ def parse_sources(sources: object) -> list[str]:
 
 
 def listed(value: object) -> list[Any]:
-    """A list, one mapping, or text such as `verl,fairseq` from -e or an INI inventory."""
+    """Return a list, one mapping, or text such as `verl,fairseq` from -e or an INI inventory."""
     if isinstance(value, str):
         return [word for word in re.split(r"[,\s\[\]'\"]+", re.sub(r"\s*==\s*", "==", value)) if word]
     if isinstance(value, Sequence):
@@ -198,7 +198,7 @@ def _extras(value: object, stack: StackDefinition) -> list[str]:
 
 
 def _job(value: object, stack: StackDefinition) -> Job:
-    """Each value in the type of the recipe's own."""
+    """Return each value in the type of the recipe's own."""
     recipe, job = stack.recipes[0], {}
     defaults = {**recipe.job, **(recipe.sizes[0] if recipe.sizes else {})}
     defaults = {key: default for key, default in defaults.items() if key not in (*SIZE_NOTES, "algorithms")}
@@ -234,7 +234,7 @@ def _docker(entry: Values) -> dict[str, str] | None:
 
 
 def _pin(key: str, value: object, stack: StackDefinition, catalogue: Catalogue) -> dict[str, str]:
-    """One pin as typed, as the pins that it means."""
+    """Return one pin as typed, as the pins that it means."""
     text = str(value).strip().lower().removeprefix("=")
     if isinstance(value, float) and key == "python" and value == 3.1:
         text = "3.10"
@@ -329,7 +329,7 @@ def _git(entry: Values, stack: StackDefinition, version: str | None) -> Values:
 
 
 def git_url(text: str) -> str:
-    """A URL that both git and uv take, from the forms that people use."""
+    """Return a URL that both git and uv take, from the forms that people use."""
     url = text.removeprefix("git+")
     if url.startswith("/"):
         url = f"file://{url}"

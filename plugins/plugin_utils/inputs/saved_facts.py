@@ -32,7 +32,7 @@ _DRIVER_PARSERS = (
 
 
 def read(name: str, data: bytes, catalogue: Catalogue) -> Host:
-    """Several outputs in one file add up: the GPUs come from the one that tells most."""
+    """Read a saved probe. Several outputs in one file add up: the GPUs come from the one that tells most."""
     if len(data) > SIZE_LIMIT:
         raise InputError(f"it is over {SIZE_LIMIT >> 20} MiB, too large for a probe; save `nvidia-smi -q -x` alone")
     text = _decode(data)
@@ -88,7 +88,7 @@ def _readings(text: str, parsers: Iterable[probe_samples.Parser]) -> tuple[list[
 
 
 def facts_in(data: bytes) -> Facts | None:
-    """Those of gpu_facts, if that is what was saved."""
+    """Return those of gpu_facts, if that is what was saved."""
     return _facts(_decode(data))
 
 
@@ -100,7 +100,7 @@ def _decode(data: bytes) -> str:
 
 
 def _facts(text: str) -> Facts | None:
-    """Facts alone, or inside what `ansible -m gpufleet.stack.gpu_facts` prints."""
+    """Return facts alone, or inside what `ansible -m gpufleet.stack.gpu_facts` prints."""
     start = re.search(r'\{\s*"', text)
     if not start or not any(mark in text for mark in _MARKS_OF_FACTS):
         return None
@@ -118,7 +118,7 @@ def _facts(text: str) -> Facts | None:
 
 
 def _parse_versions(text: str) -> Reading | None:
-    """The system and driver lines of collect_env, and /proc/driver/nvidia/version."""
+    """Return the system and driver lines of collect_env, and /proc/driver/nvidia/version."""
 
     def value(label: str, pattern: str) -> str | None:
         found = re.search(rf"^[ \t]*{label} *: *({pattern})", text, re.MULTILINE)

@@ -42,7 +42,10 @@ class Node:
 
 
 def ask(command: Sequence[str], partitions: Sequence[str], nodes: str | None) -> list[Node]:
-    """Partitions are chosen here: sinfo refuses --partition beside --all, and takes a misspelt one in silence."""
+    """Ask sinfo for the nodes.
+
+    Partitions are chosen here: sinfo refuses --partition beside --all, and takes a misspelt one in silence.
+    """
     result = run([*command, *_OPTIONS, *([f"--nodes={nodes}"] if nodes else [])], _TIMEOUT)
     if result.code != 0:
         cause = f"no answer in {_TIMEOUT} s" if result.code is None else result.tail(3)
@@ -57,7 +60,7 @@ def ask(command: Sequence[str], partitions: Sequence[str], nodes: str | None) ->
 
 
 def parse(text: str) -> list[Node]:
-    """sinfo prints a node once for each of its partitions."""
+    """Read sinfo's output. sinfo prints a node once for each of its partitions."""
     nodes: dict[str, Node] = {}
     for name, address, partition, state, resources, features in _ROW.findall(text):
         gpus = {kind: int(count) for kind, count in _GPUS.findall(re.sub(r"\(.*?\)", "", resources)) if int(count)}

@@ -81,7 +81,7 @@ def beside(*folders: str | Path | None) -> list[Path]:
 
 
 def load(files: Iterable[str | Path]) -> Catalogue:
-    """The catalogue with these stacks too."""
+    """Return the catalogue with these stacks too."""
     base = loader.load()
     stacks, own = dict(base.stacks), {}
     for path in dict.fromkeys(Path(file).expanduser().absolute() for file in files):
@@ -101,7 +101,10 @@ def load(files: Iterable[str | Path]) -> Catalogue:
 
 
 def _stack(document: Any, path: Path) -> StackDefinition:
-    """Keys of a recipe may stand at the top, so that a stack with one recipe is one flat mapping."""
+    """Check a stack file, and make its record.
+
+    Keys of a recipe may stand at the top, so that a stack with one recipe is one flat mapping.
+    """
     if not isinstance(document, dict):
         raise InputError("it must be a mapping, with keys such as `torch` and `requirements`")
     own: dict[str, Any] = {"name": path.stem, "imports": ["torch"]}

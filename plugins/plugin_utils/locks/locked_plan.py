@@ -25,7 +25,7 @@ _OWN_FILES: tuple[Literal["check", "patch"], ...] = (
 
 
 def request_digests(request: Request, host: Host, sources: list[str], catalogue: Catalogue) -> dict[str, str]:
-    """Digests of what the user and the host decide, and a release does not.
+    """Return digests of what the user and the host decide, and a release does not.
 
     The main pins hold while `key` is the same, all packages while `basis` is, and the whole plan while `asked` is.
     When `system` changes, they must pass the rules again.
@@ -42,14 +42,14 @@ def request_digests(request: Request, host: Host, sources: list[str], catalogue:
 
 
 def plan_digest(stack: StackPlan) -> str:
-    """A digest of all in a stack's plan that reaches the host, less the values of the user's variables."""
+    """Return a digest of all in a stack's plan that reaches the host, less the values of the user's variables."""
     parts = {key: value for key, value in _without_secrets(stack).items() if key in _SHAPING}
     names: dict[str, str] = {key: Path(path).name for key in _OWN_FILES if (path := stack["install"][key])}
     return digest({**parts, "install": {**stack["install"], **names}})
 
 
 def _without_secrets(stack: StackPlan) -> StackPlan:
-    """The folder of locks is meant for version control."""
+    """Blank out the values of the user's variables. The folder of locks is meant for version control."""
     plan: StackPlan = {**stack, "environment": stack["environment"] | dict.fromkeys(user_variables(stack), "")}
     plan.pop("lock", None)
     return plan
@@ -58,7 +58,10 @@ def _without_secrets(stack: StackPlan) -> StackPlan:
 def held_plan(
     store: LockStore, choice: Choice, now: Mapping[str, str], request: Request, fresh: StackPlan | None
 ) -> StackPlan | None:
-    """What stands in place of this release's plan `fresh`, if anything. `fresh` has the held pins where they work."""
+    """Return what stands in place of this release's plan `fresh`, if anything.
+
+    `fresh` has the held pins where they work.
+    """
     kept = store.held_plan(choice) if choice.get("basis") == now["basis"] else None
     if not kept:
         return None
@@ -81,7 +84,10 @@ def held_plan(
 
 
 def remember(store: LockStore, name: str, stack: StackPlan) -> None:
-    """A plan that a playbook has altered since it was made is not held; its pins are."""
+    """Record the plan that this host is given.
+
+    A plan that a playbook has altered since it was made is not held; its pins are.
+    """
     lock, earlier = stack["lock"], store.choices(store.host).get(name, {})
     choice = {"key": lock["key"], "pins": dict(stack["pins"])}
     if lock.get("shape") == plan_digest(stack):

@@ -39,12 +39,12 @@ class Locker:
         return self.store.lock_path(stack["stack"], stack["pins"], stack["install"]["lock_request"])
 
     def stack(self, stack: StackPlan) -> tuple[Lock | None, bool]:
-        """The lock, and whether this call made it or would."""
+        """Return the lock, and whether this call made it or would."""
         request = stack["install"]["lock_request"]
         return self.store.ensure_lock(self.path(stack), lambda: self.resolve(request), self.check_mode)
 
     def steady(self, label: str, inputs: object, fresh: Callable[[], _Answer]) -> _Answer:
-        """The answer that this host first got to these inputs, until `gpufleet lock --upgrade`."""
+        """Return the answer that this host first got to these inputs, until `gpufleet lock --upgrade`."""
         kept = self.recalled(label, inputs)
         if kept is not None:
             return cast(_Answer, kept)
@@ -69,12 +69,12 @@ class Locker:
         return _from_first(resolver_conda.resolve, request, product(self.network.mirrors("conda")))
 
     def python(self, machine: str) -> CondaLock:
-        """The conda packages of a Python that runs on any system."""
+        """Return the conda packages of a Python that runs on any system."""
         request: LockRequest = {"machine": machine, "glibc": "2.17", "conda": ["python=3.12"], "redist": None}
         return micromamba.part_of(self.tools("python", request)[0])
 
     def tools(self, name: str, request: LockRequest) -> tuple[Lock | None, bool]:
-        """The same for conda packages and NVIDIA's archives alone."""
+        """Find or make a lock of conda packages and NVIDIA's archives alone."""
 
         def resolve() -> Lock:
             nvidia = product(self.network.mirrors("nvidia"))

@@ -27,7 +27,9 @@ def plan_host(
     driver_plan: DriverPlan | None = None,
     installed: Mapping[str, BuiltPlan] | None = None,
 ) -> HostPlan:
-    """PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet.
+    """Plan a host, keeping what it was given before.
+
+    PyTorch's index is asked only when a plan would take from it a build that no lock fixes yet.
 
     `installed` has the pins of the host's environments, which hold where the controller has no record of them.
     """

@@ -31,7 +31,7 @@ class LockStore:
     def __init__(
         self, folder: str | Path, host: str = "", offline: bool = False, note: Callable[[str, Path], None] | None = None
     ) -> None:
-        """Offline, nothing is resolved. `note` is told of each file that is used."""
+        """Open the folder. Offline, nothing is resolved. `note` is told of each file that is used."""
         self.folder, self.host = Path(folder).expanduser().absolute(), host
         self.offline, self._note = offline, note
 
@@ -42,7 +42,7 @@ class LockStore:
     def ensure_lock(
         self, path: Path, resolve: Callable[[], Lock], check_mode: bool = False
     ) -> tuple[Lock | None, bool]:
-        """The lock, and whether this call made it or would.
+        """Return the lock, and whether this call made it or would.
 
         Of many hosts with one plan, one resolves and the rest wait.
         """
@@ -72,7 +72,7 @@ class LockStore:
         return cast(Lock | None, _read(path, LOCK_FORMAT, "request"))
 
     def own_lock(self, name: str) -> Path:
-        """The lock of this name; or the host's copy of it, if other hosts have been upgraded since."""
+        """Return the lock of this name; or the host's copy of it, if other hosts have been upgraded since."""
         kept = self.record(self.host).get("kept", {}).get(name) if self.host else None
         return self.folder / "locks" / Path(kept or name).name
 
@@ -84,7 +84,9 @@ class LockStore:
         return stored or {"format": CHOICES_FORMAT, "stacks": {}}
 
     def choices(self, host: str) -> dict[str, Choice]:
-        """By stack: the `key` of the request that was answered, the `pins` that answered it, and what holds them."""
+        """Return, by stack: the `key` of the request that was answered, the `pins` that answered it, and what holds
+        them.
+        """
         return self.record(host)["stacks"]
 
     def amend(self, section: Literal["stacks", "held", "kept"], entries: Mapping[str, object]) -> None:
@@ -110,7 +112,7 @@ class LockStore:
         return cast(StackPlan | None, self.held(choice.get("plan")))
 
     def hold(self, value: object) -> str:
-        """Its name. Like hosts share the file."""
+        """Store a value, and return its name. Hosts with the same value share the file."""
         self._used(path := self._held_path(name := digest(value)))
         if not path.exists():
             with self._writing(path):
@@ -125,7 +127,7 @@ class LockStore:
         self.adopt_host(other, names)
 
     def replace_lock(self, name: str, text: str) -> None:
-        """What is replaced is kept in `replaced`, here and in `adopt_host`."""
+        """Replace a lock. What is replaced is kept in `replaced`, here and in `adopt_host`."""
         if text != read(target := self.folder / "locks" / name):
             with self._writing(target):
                 self._keep(target, text)

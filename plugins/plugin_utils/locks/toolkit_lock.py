@@ -26,7 +26,10 @@ class Locked(NamedTuple):
 
 
 def plan_and_lock(host: Host, found: Sequence[InstalledToolkit], options: ToolkitOptions, locker: Locker) -> Locked:
-    """`found` are the toolkits already on the host. A host that once fell back to `redist` keeps that source."""
+    """Plan a toolkit and lock it.
+
+    `found` are the toolkits already on the host. A host that once fell back to `redist` keeps that source.
+    """
     facts = loader.load()
     plan = plan_cudnn(host, options, facts) if options["cuda"] else plan_toolkit(host, found, options, facts)
     if not options["lock"]:

@@ -23,7 +23,7 @@ Change = dict[str, str | None]
 
 
 def stand_in(scratch: Path, folder: Path, host: str, afresh: bool) -> LockStore:
-    """A copy of the folder of locks, or with `afresh` an empty one."""
+    """Return a copy of the folder of locks, or with `afresh` an empty one."""
     draft = folder if folder.is_relative_to(scratch) else scratch / digest(str(folder))
     with file_lock(scratch / ".lock"):
         if not draft.exists():
@@ -62,7 +62,7 @@ class Draft:
         return sorted({name.removeprefix("locks/") for name in names if name.startswith("locks/")})
 
     def changes(self, stacks: Iterable[str]) -> Iterator[Change]:
-        """Each with `of` (an environment, a toolkit or an extension), `name`, `old` and `new`."""
+        """Yield each difference, with `of` (an environment, toolkit or extension), `name`, `old` and `new`."""
         before, after = (store.choices(store.host) for store in (self.old, self.new))
         for name in stacks:
             old, new = before.get(name, {}), after[name]
@@ -82,7 +82,7 @@ class Draft:
                 yield from _differences(label, _flat(old_value) or {"": "none"}, _flat(new_value))
 
     def _lock_by_pins(self, old: Choice, new: Choice) -> str:
-        """Up to 0.3.0 a host's file did not name its lock."""
+        """Find the earlier lock by its pins. Up to 0.3.0 a host's file did not name its lock."""
         start = self.old.lock_path((self.new.held_plan(new) or {})["stack"], old["pins"], {}).name.rpartition("-")[0]
         names = [path.name for path in self.old.folder.glob(f"locks/{start}-*.json")]
         return names[0] if len(names) == 1 else str(new["lock"])
@@ -99,7 +99,7 @@ def _described(store: LockStore, choice: Choice, lock: str) -> dict[str, str]:
 
 
 def _packages(store: LockStore, name: str) -> dict[str, str]:
-    """A version, and behind a # what tells two builds of it apart."""
+    """Return a version, and behind a # what tells two builds of it apart."""
     lock = store.lock(store.own_lock(name)) or {}
     conda, git = micromamba.packages_of(lock), lock.get("git") or lock
     found = {f"conda's {row['name']}": f"{row['version']}#{row['sha256'][:8]}" for row in conda}
@@ -109,7 +109,7 @@ def _packages(store: LockStore, name: str) -> dict[str, str]:
 
 
 def _flat(value: object, path: str = "") -> dict[str, str]:
-    """Each value by its path. A long text is shown by its digest."""
+    """Return each value by its path. A long text is shown by its digest."""
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         value = {item.get("name", position): item for position, item in enumerate(value)}
     if isinstance(value, dict):
@@ -131,7 +131,7 @@ def _differences(of: str, old: Mapping[str, str], new: Mapping[str, str]) -> Ite
 
 
 def accept(drafts: Sequence[Draft]) -> None:
-    """Hosts that are not among these keep the locks that they have."""
+    """Put the drafted locks in place. Hosts that are not among these keep the locks that they have."""
     for folder in {draft.old.folder for draft in drafts}:
         own = [draft for draft in drafts if draft.old.folder == folder]
         store, sources = own[0].old, {name: draft.new for draft in own for name in draft.locks}

@@ -22,7 +22,7 @@ Kinds = Mapping[Host, Sequence[str]]  # each kind of host, without a name, and t
 def find(
     hosts: Sequence[Host], request: Request, sources: Sequence[str], catalogue: Catalogue
 ) -> tuple[Request | None, str]:
-    """The request with the pins that give every host the same software, or else None and why there is none."""
+    """Return the request with the pins that give every host the same software, or else None and why there is none."""
     kinds: dict[Host, list[str]] = {}
     for host in hosts:
         kinds.setdefault(replace(host, name=""), []).append(host.name)
@@ -51,13 +51,13 @@ def find(
 
 
 def entry(request: Request) -> dict[str, object]:
-    """What to put in the group's `gpufleet_stacks`."""
+    """Return what to put in the group's `gpufleet_stacks`."""
     parts = {"name": request.name, "env": request.env, "version": request.version, "extras": list(request.extras)}
     return {**{key: value for key, value in parts.items() if value}, "pins": dict(request.pins)}
 
 
 def credit(plan: HostPlan, asked: Sequence[Request]) -> None:
-    """The solver takes every pin for the user's. Correct the reasons of those that `find` added."""
+    """Correct the reasons of the pins that `find` added, which the solver takes for the user's."""
     for request in asked:
         reasons = plan["stacks"].get(request.label, {}).get("reasons", {})
         for key in reasons.keys() - {*request.pins, request.version and request.name}:
@@ -79,7 +79,7 @@ def _shared(choices: Iterable[set[Choice]]) -> set[Choice]:
 
 
 def _weakest(hosts: Sequence[Host]) -> Host:
-    """All the cards under the oldest driver. It only ranks the choices, which each host has accepted."""
+    """Return all the cards under the oldest driver. It only ranks the choices, which each host has accepted."""
     known = [driver for host in hosts if host.gpus and (driver := host.driver)]
     gpus = tuple(dict.fromkeys(gpu for host in hosts for gpu in host.gpus))
     return replace(hosts[0], gpus=gpus, driver=min(known, key=version_key, default=None) or "999")

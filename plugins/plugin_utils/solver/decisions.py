@@ -88,7 +88,7 @@ def _torch_reason(chosen: Candidate, problem: Problem) -> str:
 
 
 def _passed_over(chosen: Candidate, problem: Problem) -> list[Candidate]:
-    """The candidates that ranked higher, without CPU builds."""
+    """Return the candidates that ranked higher, without CPU builds."""
     ranked = list(rules.candidates(problem))
     return [candidate for candidate in ranked[: ranked.index(chosen)] if candidate.build.toolkit]
 
@@ -135,7 +135,7 @@ def _best_code(capability: str, chosen: Candidate) -> int:
 
 
 def _target(capability: str, chosen: Candidate, problem: Problem) -> str:
-    """The GPU's own architecture, or the nearest one below if the toolkit is older than the GPU."""
+    """Return the GPU's own architecture, or the nearest one below if the toolkit is older than the GPU."""
     generation, toolkit = problem.catalogue.generation(capability), chosen.build.toolkit
     known = generation.capability == capability or generation.last is not None
     if known and toolkit and version_key(toolkit.version) >= version_key(generation.cuda):
@@ -192,7 +192,7 @@ def _settings(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
 
 
 def _obstacle(choice: str, chosen: Candidate, problem: Problem) -> str | None:
-    """Why a setting is not chosen unasked."""
+    """Say why a setting is not chosen unasked."""
     feature, capabilities = problem.catalogue.features.get(choice), chosen.capabilities(problem.host)
     if not feature or chosen.plugin:
         return rules.setting_obstacle(choice, chosen, problem)

@@ -13,7 +13,7 @@ from .rules import Candidate, Problem, planned_versions, requirement
 
 
 def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, str]) -> LockRequest:
-    """The resolvers' whole input."""
+    """Return the resolvers' whole input."""
     recipe, build, request = chosen.recipe, chosen.build, problem.request
     package = problem.catalogue.stacks[request.name].package
     planned = planned_versions(chosen, problem)

@@ -10,7 +10,7 @@ from .rules import Candidate, Problem
 
 
 def job(chosen: Candidate, problem: Problem) -> tuple[Job, str, list[str]]:
-    """The launchers' defaults, the reason for them, and any warning."""
+    """Return the launchers' defaults, the reason for them, and any warning."""
     recipe, host = chosen.recipe, problem.host
     if not recipe.sizes:
         return {}, "", []

@@ -12,7 +12,7 @@ from .plan_secrets import shown_variables
 
 
 def hardware(plan: HostPlan) -> str:
-    """Such as "2 x Tesla P40 (6.1)"."""
+    """Describe the cards, as in "2 x Tesla P40 (6.1)"."""
     counts = Counter(_card(gpu["name"], gpu["compute_capability"]) for gpu in plan["gpus"])
     empty = {"probe_failed": "GPUs unknown", "unsupported_gpu": "no supported GPU"}
     cards = ", ".join(f"{count} x {name}" if count > 1 else name for name, count in counts.items())
@@ -26,7 +26,7 @@ def _card(name: str, capability: str | None) -> str:
 
 
 def refusal(plan: HostPlan) -> list[str]:
-    """One line for each way out, after the conflicts that it mends."""
+    """Return one line for each way out, after the conflicts that it mends."""
     grouped: dict[tuple[str | None, str], list[str]] = {}
     for conflict in plan["conflicts"]:
         grouped.setdefault((conflict["stack"], conflict["way_out"]), []).append(conflict["message"])
@@ -65,6 +65,6 @@ def _lines(plan: HostPlan) -> Iterator[str]:
 
 
 def plans(hosts: Iterable[HostPlan]) -> str:
-    """A plan that several hosts share is shown once."""
+    """Write the hosts' plans. A plan that several hosts share is shown once."""
     planned = (host for host in hosts if "stacks" in host)
     return by_text(((host["name"], "\n".join(lines({**host, "name": ""}))) for host in planned), "\n\n")

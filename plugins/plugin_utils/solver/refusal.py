@@ -68,7 +68,7 @@ def _cost(broken: list[Violation]) -> int:
 
 
 def _distance(candidate: Candidate, problem: Problem) -> list[int]:
-    """How many release series lie between the candidate's torch, Python and CUDA and the pinned ones."""
+    """Return how many release series lie between the candidate's torch, Python and CUDA and the pinned ones."""
     series = {version_key(build.version)[:2] for build in problem.catalogue.builds} | {
         (3, minor) for minor in range(30)
     }

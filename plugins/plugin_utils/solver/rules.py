@@ -47,12 +47,12 @@ class Candidate:
         return range(self.build.gcc, (self.build.toolkit.gcc if self.build.toolkit else _DEFAULT_GCC) + 1)
 
     def capabilities(self, host: Host) -> list[str]:
-        """Those of the GPUs that it would run on: none for a CPU build."""
+        """Return those of the GPUs that it would run on: none for a CPU build."""
         return host.capabilities if self.build.toolkit else []
 
 
 def candidates(problem: Problem) -> Iterator[Candidate]:
-    """Recipes in their order; within each the newest torch, then its best build, then the best Python."""
+    """Yield recipes in their order; within each the newest torch, then its best build, then the best Python."""
     for recipe in problem.catalogue.stacks[problem.request.name].recipes:
         builds = [
             build
@@ -77,7 +77,7 @@ def violations(candidate: Candidate, problem: Problem) -> list[Violation]:
 
 
 def is_native(build: Build, driver: str | None) -> bool:
-    """Whether the driver is as new as the build's CUDA, so that no compatibility mode is needed."""
+    """Tell whether the driver is as new as the build's CUDA, so that no compatibility mode is needed."""
     return bool(build.toolkit and driver and branch(driver) >= build.toolkit.branch)
 
 
@@ -97,7 +97,7 @@ def cudnn_fits(build: Build, problem: Problem) -> bool:
 
 
 def below_floor(feature: str, capabilities: Sequence[str], catalogue: Catalogue) -> str | None:
-    """Why the GPUs cannot run a feature at all, or None."""
+    """Say why the GPUs cannot run a feature at all, or None."""
     row = catalogue.features.get(feature)
     if row and row.floor and capabilities and version_key(capabilities[0]) < version_key(row.floor):
         gpu = "this GPU" if len(capabilities) == 1 else "the oldest GPU here"
@@ -106,7 +106,7 @@ def below_floor(feature: str, capabilities: Sequence[str], catalogue: Catalogue)
 
 
 def setting_obstacle(value: str, candidate: Candidate, problem: Problem) -> str | None:
-    """Why a setting cannot work, apart from the GPUs' age."""
+    """Say why a setting cannot work, apart from the GPUs' age."""
     if value in candidate.recipe.setting_kernels and (candidate.plugin or problem.request.editable):
         return f"{value} needs an NVIDIA GPU, and a source that is not editable"
     vendor = vendor_of(problem.host)
@@ -160,7 +160,7 @@ def requirement(text: str) -> Requirement:
 
 
 def planned_versions(candidate: Candidate, problem: Problem) -> dict[str, str]:
-    """The packages whose version the plan fixes."""
+    """Return the packages whose version the plan fixes."""
     recipe, package = candidate.recipe, problem.catalogue.stacks[candidate.recipe.stack].package
     versions = {name: problem.request.pins.get(name, version) for name, version in recipe.packages.items()}
     own = {package: recipe.version} if package and recipe.version else {}
@@ -168,7 +168,10 @@ def planned_versions(candidate: Candidate, problem: Problem) -> dict[str, str]:
 
 
 def _own_packages(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
-    """They narrow the choice among the builds that work, and can never bring in another."""
+    """Check the ranges in the user's `packages`.
+
+    They narrow the choice among the builds that work, and can never bring in another.
+    """
     versions = planned_versions(candidate, problem) if problem.request.packages else {}
     for wanted in map(requirement, problem.request.packages):
         if wanted.name in versions and not wanted.specifier.contains(versions[wanted.name]):
@@ -177,7 +180,7 @@ def _own_packages(candidate: Candidate, problem: Problem) -> Iterator[Violation]
 
 
 def _extra_obstacle(name: str, recipe: Recipe, build: Build, problem: Problem) -> tuple[str, str] | None:
-    """The kind of conflict, and its message."""
+    """Return the kind of conflict, and its message."""
     capabilities, extra = problem.host.capabilities if build.toolkit else [], recipe.extras.get(name)
     if reason := below_floor(name, capabilities, problem.catalogue):
         return "capability", reason

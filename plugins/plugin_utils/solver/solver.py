@@ -27,7 +27,7 @@ def solve(
     held: Mapping[str, Mapping[str, str]] | None = None,
     keep: Callable[[Request, StackPlan | None], StackPlan | None] = lambda _, fresh: fresh,
 ) -> HostPlan:
-    """One host's plan, as docs/reference.md describes it.
+    """Return one host's plan, as docs/reference/commands.md describes it.
 
     `held` gives, by environment, the pins of an earlier lock. They are kept for as long as they pass the rules.
     `keep` may put an earlier plan in place of a stack's, or of its refusal.
@@ -60,7 +60,7 @@ def solve(
 
 
 def problem_of(host: Host, request: Request, sources: Sequence[str], catalogue: Catalogue) -> Problem:
-    """With the host's driver, or else the recommended one."""
+    """State the problem, with the host's driver or else the recommended one."""
     advice = _advice(host, catalogue)
     return Problem(host, request, advice["version"] if advice else host.driver, sources, catalogue)
 

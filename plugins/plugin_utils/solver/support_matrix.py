@@ -27,7 +27,7 @@ class _Entry(TypedDict, total=False):
 
 
 def rows(catalogue: Catalogue) -> Iterator[_Entry]:
-    """Each version, and each extra that brings GPU code."""
+    """Yield each version, and each extra that brings GPU code."""
     for stack in catalogue.stacks.values():
         for version in dict.fromkeys(recipe.version for recipe in stack.recipes):
             yield {"name": stack.name, "version": version}

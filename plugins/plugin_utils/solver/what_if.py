@@ -28,7 +28,10 @@ def compare(
     catalogue: Catalogue,
     held: Mapping[str, Mapping[str, str]] | None = None,
 ) -> dict[str, dict[str, str | None]]:
-    """By environment, a `verdict` and its `detail`. Each stack is judged alone, and keeps its pins where it can."""
+    """Return, by environment, a `verdict` and its `detail`.
+
+    Each stack is judged alone, and keeps its pins where it can.
+    """
     found = {}
     for request in requests:
         name = request.label

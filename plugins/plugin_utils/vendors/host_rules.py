@@ -11,7 +11,7 @@ from .nvidia.driver_rules import driver_conflicts
 
 
 def host_conflicts(host: Host, catalogue: Catalogue) -> list[Conflict]:
-    """What rules out every stack."""
+    """Return what rules out every stack."""
     if host.failure:
         way_out = (
             "repair the driver (a reboot cures a version mismatch) and probe again, or use the output of `lspci -nn`, "

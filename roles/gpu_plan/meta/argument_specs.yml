@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Probe a host and choose its pins
     description:
-      - Sets C(gpufleet_plan), prints it, and adds the host to C(gpufleet_class_nvidia), C(gpufleet_class_ascend) or
+      - Sets C(gpufleet_facts) and C(gpufleet_plan), prints the plan, and adds the host to C(gpufleet_class_nvidia), C(gpufleet_class_ascend) or
         C(gpufleet_class_cpu). A request that cannot work fails here.
       - Changes nothing, except that the role C(host_python) brings a Python to a host with none that fits.
       - The other roles call this one when they find no plan, so its variables apply to them too.
@@ -41,7 +41,8 @@ argument_specs:
         description: A mirror of NVIDIA's C(compute) folder, or a list of them.
         type: raw
       gpufleet_lock_dir:
-        description: The controller's folder of locks. C(.gpufleet) beside the inventory if not set.
+        description: The controller's folder of locks. If not set, C(.gpufleet) beside the inventory, or for a list of hosts
+          C(gpufleet) in C($XDG_STATE_HOME) or C(~/.local/state).
         type: str
       gpufleet_prefix:
         description: Where free disk space is measured.

@@ -37,7 +37,7 @@ echo "Installed $("$target/bin/gpufleet" --version) as $target/bin/gpufleet"
 
 
 def lock_request() -> dict[str, object]:
-    """The direct dependencies at the versions that made the bundle."""
+    """Return the direct dependencies at the versions that made the bundle."""
     names = sorted(Requirement(line).name for line in metadata.requires("gpufleet") or ())
     return {
         **{"machine": os.uname().machine, "glibc": "2.28", "python": "3.12", "conda": ["python=3.12", "pip"]},
@@ -47,7 +47,7 @@ def lock_request() -> dict[str, object]:
 
 
 def files(gathered: Path) -> dict[str, Path]:
-    """By name in the bundle. The playbook has fetched the files of the lock."""
+    """Return the files by their names in the bundle. The playbook has fetched those of the lock."""
     fetched = json.loads(read(gathered / "own.json"))
     installer, *conda = map(Path, fetched["conda"])
     write(gathered / "install.sh", _INSTALL, 0o755)

@@ -37,7 +37,7 @@ class Described:
         self._is_what_if = bool(self.saved) and any(value is not None for value in stated)
 
     def plans(self, locks: LockStore | None = None) -> list[HostOutcome]:
-        """Hosts that are alike are solved once."""
+        """Plan every host. Hosts that are alike are solved once."""
         solved: dict[object, HostOutcome] = {}
         plans: list[HostOutcome] = []
         for saved, host in zip(self.saved or self.hosts, self.hosts, strict=True):
@@ -53,7 +53,7 @@ class Described:
 
 
 def folded(plans: list[HostOutcome]) -> list[HostOutcome]:
-    """One for each that `Described.plans` solved, named for the hosts that share it."""
+    """Return one for each that `Described.plans` solved, named for the hosts that share it."""
     alike: dict[int, list[HostOutcome]] = {}
     for plan in plans:
         alike.setdefault(id(plan["stacks"]), []).append(plan)
@@ -71,7 +71,7 @@ def is_asked_for(options: argparse.Namespace) -> bool:
 
 
 def plans(options: argparse.Namespace) -> list[HostOutcome]:
-    """The plans of the described machines, or else of the real ones."""
+    """Return the plans of the described machines, or else of the real ones."""
     if is_asked_for(options):
         return Described(options).plans()
     from ..runner import playbook  # ansible-runner is slow to import, and a described host does without it

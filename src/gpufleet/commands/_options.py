@@ -95,7 +95,7 @@ def stacks(options: argparse.Namespace) -> list[object]:
 
 
 def request_variables(options: argparse.Namespace) -> dict[str, object]:
-    """The request as Ansible variables. It is checked here, before any host is contacted."""
+    """Return the request as Ansible variables. It is checked here, before any host is contacted."""
     from ..runner.playbook import inventory_folders  # ansible-runner is slow to import
 
     files = [str(Path(file).expanduser().absolute()) for file in options.stack_file]

@@ -28,7 +28,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _bundle(options: argparse.Namespace) -> dict[str, str]:
-    """It is checked here, so that a damaged one is one error and not one for each host."""
+    """Return the bundle's variables.
+
+    It is checked here, so that a damaged one is one error and not one for each host.
+    """
     if options.bundle is None:
         if options.sha256 is not None:
             raise InputError("--sha256 goes with --bundle; name the file")

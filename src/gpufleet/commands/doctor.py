@@ -64,7 +64,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _log_is_piped() -> bool:
-    """A terminal, /dev/null and a pipe that ends with nothing in it, as under cron, all mean no log."""
+    """Tell whether a log comes on standard input.
+
+    A terminal, /dev/null and a pipe that ends with nothing in it, as under cron, all mean no log.
+    """
     try:
         mode = os.fstat(sys.stdin.fileno()).st_mode
     except (AttributeError, OSError, ValueError):

@@ -31,7 +31,7 @@ class OutputFile:
             raise self._unwritable(error.strerror) from None
 
     def save(self, text: str) -> None:
-        """A reader sees the old file or the new one, never half of it."""
+        """Replace the file in one step. A reader sees the old file or the new one, never half of it."""
         if self.name == "-":
             sys.stdout.buffer.write(text.encode())  # UTF-8 whatever the locale
             return

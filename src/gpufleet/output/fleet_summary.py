@@ -14,7 +14,7 @@ Hosts = Sequence[HostOutcome]
 
 
 def who_can_run(hosts: Hosts, environments: Sequence[str]) -> dict[str, list[str]]:
-    """A host that refuses one stack may still run another."""
+    """List the hosts that can run each environment. A host that refuses one stack may still run another."""
     return {
         name: [host["name"] for host in hosts if all(row["stack"] not in (None, name) for row in host["conflicts"])]
         for name in environments

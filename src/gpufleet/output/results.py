@@ -28,7 +28,7 @@ def print_json(**parts: object) -> None:
 
 
 def print_plans(hosts: Sequence[HostOutcome], **parts: object) -> None:
-    """As `print_json`, for a great many hosts: a value that they share is encoded once, and none is held twice."""
+    """Print as `print_json` does, for a great many hosts. A value that they share is encoded once."""
     encoded: dict[tuple[str, int], str] = {}
 
     def member(key: str, value: object) -> str:
@@ -56,7 +56,7 @@ def exit_code(hosts: Iterable[HostOutcome]) -> int:
 
 
 def finish(hosts: list[HostOutcome], options: argparse.Namespace, text: str | None = None, table: bool = True) -> int:
-    """The hosts as JSON, or else `text` and the closing table."""
+    """Print the hosts as JSON, or else `text` and the closing table. Return the exit code."""
     if options.json:
         print_json(hosts=hosts)
         return exit_code(hosts)

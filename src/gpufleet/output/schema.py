@@ -1,4 +1,4 @@
-"""What a command has learnt of one host. docs/reference.md says what the keys mean."""
+"""What a command has learnt of one host. docs/reference/commands.md says what the keys mean."""
 
 from __future__ import annotations
 

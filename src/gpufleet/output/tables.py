@@ -58,7 +58,7 @@ def _print(details: list[str], rows: list[dict[str, str]]) -> None:
 
 
 def _details(host: HostOutcome, verbose: bool) -> Iterator[str]:
-    """What does not fit a table: errors, and for one host alone each check and how to activate."""
+    """Yield what does not fit a table: errors, and for one host alone each check and how to activate."""
     if verbose:
         yield from summary(host.get("verification", []))
         passed = {report["name"] for report in host.get("verification", []) if report["status"] != FAILED}
@@ -100,5 +100,5 @@ def _cell(heading: str, value: str) -> Text:
 
 
 def _text(value: str, style: str = "") -> Text:
-    """Text, so that rich reads no markup in it."""
+    """Return text, so that rich reads no markup in it."""
     return Text(printable(value), style)

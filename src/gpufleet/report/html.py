@@ -57,7 +57,10 @@ def as_html(fleet: Fleet, time: str, source: str) -> str:
 
 
 def _alike(fleet: Fleet) -> list[list[Row]]:
-    """Hosts that differ only in their names and messages, which the page can fold into a row. The worst first."""
+    """Return hosts that differ only in their names and messages, which the page can fold into a row.
+
+    The worst first.
+    """
     groups: dict[Hashable, list[Row]] = defaultdict(list)
     for row in fleet.rows:
         cells = frozenset(
@@ -68,13 +71,13 @@ def _alike(fleet: Fleet) -> list[list[Row]]:
 
 
 def _shares(fleet: Fleet, environment: str) -> list[tuple[str, int, float]]:
-    """Each state with its count and the width of its part of the bar. One host in a thousand still shows."""
+    """Return each state with its count and the width of its part of the bar. One host in a thousand still shows."""
     found = Counter(row.cells[environment].states[0] for row in fleet.rows if environment in row.cells)
     return [(state, found[state], max(found[state], found.total() / 40)) for state in STATES if found[state]]
 
 
 def _plans(fleet: Fleet) -> tuple[list[Any], dict[tuple[int, str], int]]:
-    """Each different plan once, and which of them each cell has. A thousand hosts share a handful."""
+    """Return each different plan once, and which of them each cell has. A thousand hosts share a handful."""
     numbers: dict[str, int] = {}
     cells = {
         (row.position, name): numbers.setdefault(json.dumps(cell.plan), len(numbers))
@@ -98,5 +101,5 @@ def _tflops(value: float) -> str:
 
 
 def _when(time: str) -> str:
-    """2026-01-31T08:15:00Z as 2026-01-31 08:15 UTC; any other form stays as it is."""
+    """Write 2026-01-31T08:15:00Z as 2026-01-31 08:15 UTC. Every other form stays as it is."""
     return f"{time[:10]} {time[11:16]} UTC" if time[10:11] == "T" and time.endswith(("Z", "+00:00")) else time

@@ -60,7 +60,7 @@ def as_csv(fleet: Fleet) -> str:
 
 
 def _lines(row: Row) -> Iterator[dict[str, object]]:
-    """One for each environment, or one for a host that has none. The host's own problems are on each."""
+    """Yield one for each environment, or one for a host that has none. The host's own problems are on each."""
     host = row.host
     for name in row.cells or [""]:
         problems = [problem for problem in row.problems if problem.environment in ("", name)]
@@ -94,5 +94,5 @@ def _environment(cell: Cell) -> dict[str, object]:
 
 
 def _inert(value: object) -> object:
-    """Text on one line, with an apostrophe wherever a spreadsheet would see a formula."""
+    """Return text on one line, with an apostrophe wherever a spreadsheet would see a formula."""
     return _FORMULA.sub("'", " ".join(value.split())) if isinstance(value, str) else value

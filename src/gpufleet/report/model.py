@@ -57,7 +57,7 @@ class Cell:
 
     @cached_property
     def states(self) -> list[str]:
-        """Each kind of problem that it has, or else how far it has come."""
+        """Return each kind of problem that it has, or else how far it has come."""
         if self.problems:
             return list(dict.fromkeys(problem.state for problem in self.problems))
         if self.verification and self.verification["status"]:
@@ -78,7 +78,7 @@ class Cell:
 
     @property
     def version(self) -> str:
-        """The framework's, with its name where the environment has another."""
+        """Return the framework's, with its name where the environment has another."""
         return " ".join(filter(None, [self.stack if self.stack != self.name else "", self.pins.get(self.stack)]))
 
     @property
@@ -95,14 +95,14 @@ class Row:
 
     @cached_property
     def states(self) -> list[str]:
-        """Each kind of problem that it has, or else the state of the environment that has come least far."""
+        """Return each kind of problem that it has, or else the state of the environment that has come least far."""
         if self.problems:
             return list(dict.fromkeys(problem.state for problem in self.problems))
         return [min((cell.states[0] for cell in self.cells.values()), key=rank, default="planned")]
 
     @cached_property
     def models(self) -> Counter[str]:
-        """The GPUs by name. `verify` has no plan to list them, but its measurements name them."""
+        """Return the GPUs by name. `verify` has no plan to list them, but its measurements name them."""
         measured = {each.device: each.gpu for cell in self.cells.values() for each in cell.measurements}
         names = [gpu["name"] for gpu in self.host["gpus"]] or measured.values()
         return Counter(name or "unnamed GPU" for name in names)
@@ -122,7 +122,7 @@ class Fleet:
 
     @property
     def counts(self) -> dict[str, int]:
-        """How many hosts are in each state. A host with two kinds of problem counts under both."""
+        """Return how many hosts are in each state. A host with two kinds of problem counts under both."""
         found = Counter(state for row in self.rows for state in row.states)
         return {state: found[state] for state in STATES}
 
@@ -136,7 +136,7 @@ def rank(state: str) -> int:
 
 
 def natural(name: str) -> list[tuple[int, str]]:
-    """A sort key that puts node2 before node10."""
+    """Return a sort key that puts node2 before node10."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [(len(part.lstrip("0")), part.lstrip("0")) if odd % 2 else (0, part) for odd, part in enumerate(parts)]
 

@@ -34,7 +34,7 @@ class Measurement:
 
     @property
     def percent(self) -> int | None:
-        """Rounded down, so that a slow card never reads as the limit itself."""
+        """Return the percentage rounded down, so that a slow card never reads as the limit itself."""
         return None if self.ratio is None else int(round(self.ratio * 100, 6))
 
 
@@ -61,7 +61,7 @@ def measurements(hosts: Sequence[HostOutcome]) -> Iterator[Measurement]:
 
 
 def _build(report: VerifyReport, plan: StackPlan | None) -> str:
-    """The torch that ran the check, or else the planned one: the plan may have changed since."""
+    """Return the torch that ran the check, or else the planned one: the plan may have changed since."""
     for check in report["checks"]:
         if check["name"] == "torch" and (found := _BUILD.match(check["detail"])):
             return found[0]
@@ -94,7 +94,7 @@ def compare(measured: Iterable[Measurement]) -> list[Twins]:
 def lowest(
     measured: Iterable[Measurement], key: Callable[[Measurement], float] = lambda each: each.tflops
 ) -> list[Measurement]:
-    """A card that several environments measured counts once, with its lowest result. The slowest comes first."""
+    """Return a card that several environments measured counts once, with its lowest result. The slowest comes first."""
     cards: dict[tuple[int, str], Measurement] = {}
     for each in sorted(measured, key=key):
         cards.setdefault((each.position, each.device), each)

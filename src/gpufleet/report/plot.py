@@ -29,7 +29,7 @@ def strips(groups: Sequence[Twins]) -> Iterator[Strip]:
 
 
 def share(card: Measurement) -> float:
-    """A card with no twin stands at the median."""
+    """Return a card's speed relative to its twins. A card with no twin stands at the median."""
     return 1 if card.ratio is None else card.ratio
 
 
@@ -56,5 +56,5 @@ def axis(groups: Sequence[Twins]) -> Axis:
 
 
 def height(index: int) -> int:
-    """A percentage that spreads neighbouring cards over their strip, from the middle."""
+    """Return a percentage that spreads neighbouring cards over their strip, from the middle."""
     return round(18 + 64 * ((0.5 + index * _GOLDEN) % 1))

@@ -74,7 +74,7 @@ _HOST = {
 
 
 def read(file: str) -> list[HostOutcome]:
-    """The hosts in a file, or on standard input for `-`, as they were saved."""
+    """Return the hosts in a file, or on standard input for `-`, as they were saved."""
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as stream:
             return _hosts(_content(stream))
@@ -122,7 +122,7 @@ def _finite(text: str) -> float:
 
 
 def complete(hosts: list[HostOutcome]) -> list[HostOutcome]:
-    """The hosts with every key that the report reads, and with printable text.
+    """Return the hosts with every key that the report reads, and with printable text.
 
     A missing or null text, list or object is empty, and such a number is None.
     """

@@ -26,7 +26,7 @@ class Outcomes:
         self.process: int | None = None
 
     def handle(self, event: Result) -> bool:
-        """ansible-runner's event handler. False keeps the event off the disk."""
+        """Handle one of ansible-runner's events. Returning False keeps it off the disk."""
         kind, data = event["event"], event.get("event_data", {})
         self.process = self.process or event.get("pid")
         if kind == "playbook_on_stats":

@@ -35,7 +35,7 @@ _PROMPTING = ("-k", "--ask-pass", "-J", "--ask-vault-pass", "--ask-vault-passwor
 def run(
     options: argparse.Namespace, playbook: str, variables: Mapping[str, object], by_play: bool = False
 ) -> list[HostOutcome]:
-    """Each host's outcome, by name. The doctor explains each failure.
+    """Run a playbook, and return each host's outcome, sorted by name. The doctor explains each failure.
 
     `by_play` makes each play one step, for a playbook whose tasks do less than their names say.
     """
@@ -90,7 +90,7 @@ def _path() -> str:
 
 
 def _configuration() -> Values:
-    """The settings of Ansible and of its SSH connection that the user changed."""
+    """Return the settings of Ansible and of its SSH connection that the user changed."""
     with ThreadPoolExecutor() as pool:
         base, plugins = pool.map(_changed, ([], ["--type=connection", "ssh"]))
     rows = [*base, *(row for plugin in plugins for row in plugin.get("ssh", ()))]
@@ -166,7 +166,7 @@ def _arguments(
 
 
 def _as_text(variables: Mapping[str, object]) -> list[str]:
-    """Those that are set, for --extra-vars."""
+    """Return those that are set, for --extra-vars."""
     # YAML's !unsafe keeps Ansible from treating the user's text as a template.
     return [
         f"{{{name}: {'' if value is True else '!unsafe '}{json.dumps(value, ensure_ascii=False)}}}"

@@ -29,7 +29,10 @@ def find(root: Path) -> InstalledToolkit | None:
 
 
 def install(folder: Path, installers: Sequence[Path]) -> Path:
-    """The folder of set_env.sh. `--quiet` accepts Huawei's licence; the user chose to by naming the files."""
+    """Run the installers, and return the folder of set_env.sh.
+
+    `--quiet` accepts Huawei's licence; the user chose to by naming the files.
+    """
     outer = clean_environment()
     environment = {**outer, "PATH": f"{folder}/tools/bin:{outer.get('PATH', _BARE_PATH)}"}
     for installer in installers:
@@ -42,7 +45,10 @@ def install(folder: Path, installers: Sequence[Path]) -> Path:
 
 
 def exports(home: Path) -> tuple[dict[str, str], list[str]]:
-    """Its variables, and its folders for PATH. The script is for bash alone and cannot be undone, so it is run once."""
+    """Return its variables, and its folders for PATH.
+
+    The script is for bash alone and cannot be undone, so it is run once.
+    """
     script = '. "$0" >/dev/null 2>&1; env -0'
     listing = run_or_fail(f"read {home}/set_env.sh", ["bash", "-c", script, home / "set_env.sh"], {"PATH": _BARE_PATH})
     found = dict(item.split("=", 1) for item in listing.split("\0") if "=" in item)

@@ -26,7 +26,10 @@ SYSTEM_LINK = Path("/usr/local/cuda")
 
 @contextmanager
 def system_link_kept() -> Iterator[None]:
-    """NVIDIA's packages and runfiles point /usr/local/cuda at themselves. Put back what it meant before."""
+    """Keep /usr/local/cuda as it is.
+
+    NVIDIA's packages and runfiles point /usr/local/cuda at themselves. Put back what it meant before.
+    """
     there, before = os.path.lexists(SYSTEM_LINK), SYSTEM_LINK.resolve()
     try:
         yield

@@ -19,7 +19,10 @@ _DAEMONS = ("nvidia-persiste", "nv-fabricmanage")  # the driver's own, as the ke
 
 
 def refusals(root: Path, source: str | None, packages: list[str], drained_first: bool) -> Iterator[str]:
-    """`source` is None for a removal. `packages` are the driver packages that are installed."""
+    """List the reasons not to change the driver now.
+
+    `source` is None for a removal. `packages` are the driver packages that are installed.
+    """
     if source and secure_boot(root) is not False and not _key_enrolled(root):
         key, make = _signing_key(root)
         yield (
@@ -46,7 +49,7 @@ def busy(root: Path) -> Iterator[str]:
 
 
 def gpu_users(root: Path) -> list[str]:
-    """Processes with a GPU open. Unlike nvidia-smi, this also works when the driver does not."""
+    """Return processes with a GPU open. Unlike nvidia-smi, this also works when the driver does not."""
     users = []
     for process in root.glob("proc/[0-9]*"):
         name = read(process / "comm")

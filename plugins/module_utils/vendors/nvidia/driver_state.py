@@ -18,7 +18,7 @@ _MODULE = re.compile(r"nvidia(-current(-open)?|-tesla(-\d+)?(-open)?)?\.ko(\.\w+
 
 
 def read_record(root: Path) -> DriverRecord | None:
-    """gpufleet's own install, if there is one. Its `version` is null until the install has finished."""
+    """Return the record of gpufleet's own install, if there is one. Its `version` is null until that has finished."""
     text = read(root / RECORD)
     if not text:
         return None

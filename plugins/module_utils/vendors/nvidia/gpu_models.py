@@ -65,12 +65,12 @@ class _Entry(NamedTuple):
 
 @lru_cache(maxsize=None)
 def capability_of_chip(chip: str) -> str | None:
-    """The compute capability of a chip such as GP102 or GP102GL."""
+    """Return the compute capability of a chip such as GP102 or GP102GL."""
     return next((cc for cc, pattern in _CHIPS.items() if re.match(pattern, chip)), None)
 
 
 def by_pci_id(device: int) -> Model:
-    """The model behind an NVIDIA device id. An unlisted id takes the capability of its block."""
+    """Return the model behind an NVIDIA device id. An unlisted id takes the capability of its block."""
     devices = _devices()
     if device in devices:
         return devices[device]
@@ -79,13 +79,13 @@ def by_pci_id(device: int) -> Model:
 
 
 def capability_of_name(name: str) -> str | None:
-    """The one capability that every GPU of this name has, or None."""
+    """Return the one capability that every GPU of this name has, or None."""
     return _agreed(by_name(name))
 
 
 @lru_cache(maxsize=1024)
 def by_name(name: str) -> tuple[Model, ...]:
-    """Every model that a name can mean, best first: as a driver prints it, cut short, or as typed."""
+    """Return every model that a name can mean, best first: as a driver prints it, cut short, or as typed."""
     text = name.strip()[:200]  # the search grows with the square of the words
     cut = re.search(r"\s*(\.\.\.|…)$", text)
     brand, words = _split(text[: cut.start()] if cut else text)
@@ -103,7 +103,7 @@ def by_name(name: str) -> tuple[Model, ...]:
 
 
 def names() -> list[str]:
-    """Every name that settles a capability."""
+    """Return every name that settles a capability."""
     return sorted({entry.model.name for entry in _entries() if entry.model.capability})
 
 

@@ -57,13 +57,13 @@ def _installed(root: Path, timeout: float) -> DriverRecord | None:
 
 
 def module_version(text: str) -> str | None:
-    """The loaded module's version, from /proc/driver/nvidia/version."""
+    """Return the loaded module's version, from /proc/driver/nvidia/version."""
     found = re.search(rf"NVRM version:.*?\s({smi_parsers.VERSION})\s", text)
     return found[1] if found else None
 
 
 def _ask(smi: str, timeout: float) -> Reading:
-    """XML says most, CSV adds the capability (from driver 510), and the topology adds links."""
+    """Ask nvidia-smi. XML says most, CSV adds the capability (from driver 510), and the topology adds links."""
     questions = (
         (["-q", "-x"], smi_parsers.parse_xml),
         ([_QUERY, "--format=csv"], smi_parsers.parse_csv),
@@ -100,7 +100,7 @@ def _ask(smi: str, timeout: float) -> Reading:
 
 
 def _merge(listed: list[Gpu], on_bus: list[Gpu]) -> list[Gpu]:
-    """The driver's GPUs, then those that only the bus shows."""
+    """Return the driver's GPUs, then those that only the bus shows."""
     unlisted = {gpu.bus_id: gpu for gpu in on_bus}
     for gpu in listed:
         if twin := unlisted.pop(gpu.bus_id, None):

@@ -119,7 +119,7 @@ def _prepare_apt(manager: Apt) -> None:
 
 
 def missing_components(root: Path, suites: set[str], wanted: list[str]) -> str:
-    """Source lines that add components to the host's own mirrors. apt insists that their keys are the same."""
+    """Return source lines that add components to the host's own mirrors. apt insists that their keys are the same."""
     sources = list(_apt_sources(root))
     lines = []
     for uri, suite, components, key in sources:
@@ -131,7 +131,7 @@ def missing_components(root: Path, suites: set[str], wanted: list[str]) -> str:
 
 
 def _apt_sources(root: Path) -> Iterator[tuple[str, str, list[str], str]]:
-    """The URI, suite, components and key of each source that is not gpufleet's."""
+    """Yield the URI, suite, components and key of each source that is not gpufleet's."""
     folder = root / "etc/apt/sources.list.d"
     for path in (root / "etc/apt/sources.list", *sorted(folder.glob("*.list"))):
         if not path.name.startswith("gpufleet-"):
@@ -213,7 +213,7 @@ def _repo(name: str, url: str, key: str) -> str:
 
 
 def signing_key(repository: Mapping[str, str]) -> str:
-    """The repository's key, if it is the one in the catalogue and nothing else."""
+    """Return the repository's key, if it is the one in the catalogue and nothing else."""
     url = f"{repository['url']}/{repository['key']}"
     try:
         with open_url(url, 60) as reply:

@@ -38,7 +38,7 @@ _CSV_ALIASES = {"gpu_name": "name", "gpu_bus_id": "pci.bus_id", "gpu_uuid": "uui
 
 
 def parse_xml(text: str) -> Reading | None:
-    """`nvidia-smi -q -x`. Raises ValueError when the document is cut short."""
+    """Parse `nvidia-smi -q -x`. Raises ValueError when the document is cut short."""
     start = text.find("<nvidia_smi_log")
     if start < 0:
         return None
@@ -71,7 +71,7 @@ def parse_xml(text: str) -> Reading | None:
 
 
 def parse_csv(text: str) -> Reading | None:
-    """`nvidia-smi --query-gpu=... --format=csv`, with any columns in any order."""
+    """Parse `nvidia-smi --query-gpu=... --format=csv`, with any columns in any order."""
     records = csv_records(text)
     if not records:
         return None
@@ -137,7 +137,7 @@ def _csv_by_shape(rows: list[list[str]]) -> list[dict[str, str]]:
 
 
 def parse_table(text: str) -> Reading | None:
-    """Plain `nvidia-smi`, from Linux, WSL or Windows."""
+    """Return plain `nvidia-smi`, from Linux, WSL or Windows."""
     row = re.compile(rf"\|\s*(\d+)\s+([^|]+)\|\s*({BUS})")
     lines = text.splitlines()
     gpus = []
@@ -151,7 +151,7 @@ def parse_table(text: str) -> Reading | None:
 
 
 def parse_query(text: str) -> Reading | None:
-    """`nvidia-smi -q`."""
+    """Parse `nvidia-smi -q`."""
     _, *parts = re.split(rf"^[ \t]*GPU ({BUS})[ \t]*$", text, flags=re.MULTILINE)
     patterns = {
         "name": r"Product Name +: (.*)",
@@ -167,14 +167,14 @@ def parse_query(text: str) -> Reading | None:
 
 
 def parse_list(text: str) -> Reading | None:
-    """`nvidia-smi -L`, which is also how collect_env lists GPUs."""
+    """Parse `nvidia-smi -L`, which is also how collect_env lists GPUs."""
     found = re.findall(r"(?:^|configuration *:)[ \t]*GPU (\d+): (.+)", text, re.MULTILINE)
     gpus = [_gpu({"index": index, "name": name.split("(UUID")[0]}) for index, name in found]
     return Reading(gpus) if gpus else None
 
 
 def parse_topology(text: str) -> Reading | None:
-    """`nvidia-smi topo -m`: how each GPU reaches the others and the network cards. It names no model."""
+    """Parse `nvidia-smi topo -m`: how each GPU reaches the others and the network cards. It names no model."""
     rows = [line.split() for line in strip_colours(text).splitlines()]
     header = next((row for row in rows if row[:1] == ["GPU0"] and "X" not in row), None)
     if header is None:
@@ -188,7 +188,7 @@ def parse_topology(text: str) -> Reading | None:
 
 
 def parse_failure(text: str) -> Reading | None:
-    """What nvidia-smi prints when it cannot list the GPUs."""
+    """Parse what nvidia-smi prints when it cannot list the GPUs."""
     for state, pattern in _FAILURES:
         for line in text.splitlines():
             if re.search(pattern, line):
@@ -201,7 +201,7 @@ def strip_colours(text: str) -> str:
 
 
 def _gpu(values: dict[str, str]) -> Gpu:
-    """A GPU from nvidia-smi's own field names. "N/A" and its kin fit no pattern and become None."""
+    """Return a GPU from nvidia-smi's own field names. "N/A" and its kin fit no pattern and become None."""
     device = _match(r"(?i)[0-9a-f]{4}(?=10de$)", values.get("pci.device_id", "").strip())
     address = _match(BUS, values.get("pci.bus_id", ""))
     name = " ".join(values.get("name", "").split())

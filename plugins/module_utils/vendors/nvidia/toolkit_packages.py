@@ -17,7 +17,7 @@ from .driver_names import driver_packages
 
 
 def converge(manager: Manager, packages: Sequence[str], present: bool, check_mode: bool, supply: Delivery) -> list[str]:
-    """The packages that are added or removed. Each is a name, or a name with a version pattern."""
+    """Add or remove packages, and return those. Each is a name, or a name with a version pattern."""
     installed = manager.installed()
     found = {
         package: name

@@ -1,5 +1,5 @@
 ---
-# The cause and the fix of each kind of finding. docs/doctor.md explains the keys.
+# The cause and the fix of each kind of finding. docs/how-to/doctor.md explains the keys.
 # A sentence is left out when one of its values is not known. Of a list of sentences, the first that can be filled is used.
 unknown_host: For exact pins, add --gpu NAME and --driver VERSION, or run `gpufleet doctor` on the host.
 

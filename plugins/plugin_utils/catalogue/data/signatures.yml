@@ -1,5 +1,5 @@
 ---
-# What programs print when a GPU stack fails. docs/doctor.md explains the keys and the phrases.
+# What programs print when a GPU stack fails. docs/how-to/doctor.md explains the keys and the phrases.
 # A field is a regular expression over text with no white space, and must be bounded.
 fields:
   n: '\d{1,12}'

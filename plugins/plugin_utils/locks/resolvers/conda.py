@@ -15,7 +15,9 @@ _SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 
 def resolve(request: LockRequest, channel: str) -> CondaLock:
-    """The environment's packages and the micromamba that installs them, as paths below any mirror of the channel."""
+    """Return the environment's packages and the micromamba that installs them, as paths below any mirror of the
+    channel.
+    """
     # A host can unpack only .tar.bz2 with the standard library.
     installer = _solve(["micromamba>=2"], request, channel, rattler.PackageFormatSelection.ONLY_TAR_BZ2)
     packages = _solve(list(request["conda"]), request, channel, rattler.PackageFormatSelection.PREFER_CONDA)

@@ -12,7 +12,7 @@ from ...common.errors import LockError
 
 
 def resolve(request: RedistRequest, nvidia_url: str) -> list[LockedFile]:
-    """Rows with each archive's path below `nvidia_url`."""
+    """Return rows with each archive's path below `nvidia_url`."""
     folder = f"{request['product']}/redist"
     url = f"{nvidia_url}/{folder}/redistrib_{request['label']}.json"
     try:

@@ -60,7 +60,7 @@ class _NoSolutionError(LockError):
 
 
 def resolve(request: LockRequest, pypi_index: str | None, pytorch_index: str, refresh: bool = False) -> Lock:
-    """The lock's `wheels` and `git`. No address of an index is kept, so any mirror can serve the lock."""
+    """Return the lock's `wheels` and `git`. No address of an index is kept, so any mirror can serve the lock."""
     resolver = _Resolver(request, companions.build_of(request), pypi_index, pytorch_index, refresh)
     packages, added = resolver.with_matching_companions()
     from_pytorch = resolver.from_pytorch(added)
@@ -156,7 +156,7 @@ def _says_missing(error: LockError, build: Build) -> bool:
 
 
 def locate(rows: Sequence[LockedFile], request: LockRequest, index: str) -> dict[str, str]:
-    """The URLs that an index has for locked packages, by SHA-256 and by file name."""
+    """Return the URLs that an index has for locked packages, by SHA-256 and by file name."""
     project = _project([f"{row['name']}=={row['version']}" for row in rows])
     options = ["--no-deps", *(f"--no-binary={row['name']}" for row in rows if not row["file"].endswith(".whl"))]
     found: dict[str, str] = {}

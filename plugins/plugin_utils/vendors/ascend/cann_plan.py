@@ -13,7 +13,7 @@ from .vendor import pairings
 
 
 def plan_cann(facts: Facts, files: Sequence[UserFile], wanted: str | None) -> ToolkitPlan:
-    """A plan for `toolkit_install`: the user's installers, or else the CANN that the host has."""
+    """Return a plan for `toolkit_install`: the user's installers, or else the CANN that the host has."""
     found = toolkit_in(facts, RUNTIME)
     if files:
         version, ordered = read_installers(files, facts["machine"])

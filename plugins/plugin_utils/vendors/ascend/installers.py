@@ -13,7 +13,7 @@ _INSTALLER = re.compile(r"Ascend-cann-(?P<part>.+?)_(?P<version>\d+\.\d+\.[\w.-]
 
 
 def read_installers(files: Sequence[UserFile], machine: str) -> tuple[str, list[UserFile]]:
-    """The CANN version that the files hold, and the files in the order to run them: the toolkit first."""
+    """Return the CANN version that the files hold, and the files in the order to run them: the toolkit first."""
     named: list[tuple[str, str, UserFile]] = []
     for file in files:
         name = unquote(str(file.get("location", "")).rpartition("/")[2])

@@ -14,19 +14,22 @@ def branch(driver: str) -> int:
 
 
 def meets(driver: str, floor: str) -> bool:
-    """A driver given as a branch alone, such as 525, stands for that branch's last release."""
+    """Tell whether a driver is new enough.
+
+    A driver given as a branch alone, such as 525, stands for that branch's last release.
+    """
     return version_key(driver) >= version_key(floor)[: len(version_key(driver))]
 
 
 def branch_range(host: Host, catalogue: Catalogue) -> tuple[int, int | None]:
-    """The first and last branch that drive all the host's GPUs."""
+    """Return the first and last branch that drive all the host's GPUs."""
     generations = [catalogue.generation(capability) for capability in host.capabilities]
     lasts = [generation.last for generation in generations if generation.last]
     return max((generation.first for generation in generations), default=0), min(lasts, default=None)
 
 
 def recommend(host: Host, catalogue: Catalogue) -> DriverAdvice | None:
-    """The best maintained driver for all the host's GPUs."""
+    """Return the best maintained driver for all the host's GPUs."""
     first, last = branch_range(host, catalogue)
     fitting = [row for row in catalogue.drivers if first <= branch(row.version) <= (last or branch(row.version))]
     system = catalogue.systems.get(host.os or "")

@@ -63,7 +63,7 @@ def plan_nccl(
 
 
 def _addresses(facts: Facts) -> Iterator[tuple[Interface, IPv4Interface]]:
-    """The IPv4 addresses on interfaces that are up and leave the host."""
+    """Yield the IPv4 addresses on interfaces that are up and leave the host."""
     for device in facts["network"]:
         if device["state"] != "down" and not _LOCAL_ONLY.match(device["name"]):
             for address in map(ip_interface, device["addresses"]):
@@ -72,7 +72,7 @@ def _addresses(facts: Facts) -> Iterator[tuple[Interface, IPv4Interface]]:
 
 
 def _interface(facts: Facts, peers: Mapping[str, Facts]) -> tuple[str | None, str | None]:
-    """The fastest interface on a subnet with every peer, or else the one with the default route."""
+    """Return the fastest interface on a subnet with every peer, or else the one with the default route."""
 
     def shared(own: IPv4Interface) -> bool:
         # A private bridge of any name has the same address on every host.
@@ -182,7 +182,7 @@ def _for_old_nccl(setting: NcclSetting) -> NcclSetting:
 
 
 def _over_pcie(facts: Facts) -> bool:
-    """Whether some pair of GPUs has no NVLink."""
+    """Tell whether some pair of GPUs has no NVLink."""
     gpus = [gpu for gpu in facts["gpus"] if gpu["visible"]] or facts["gpus"]
     nvlinks = (
         sum(peer.startswith("GPU") and link.startswith("NV") for peer, link in gpu["links"].items()) for gpu in gpus
@@ -219,5 +219,5 @@ def _profile(facts: Facts, peers: Mapping[str, Facts], profile: str) -> Iterator
 
 
 def conf_text(plan: NcclPlan) -> str:
-    """In the format of /etc/nccl.conf."""
+    """Write the settings in the format of /etc/nccl.conf."""
     return "".join(f"# {plan['reasons'][name]}\n{name}={value}\n" for name, value in plan["settings"].items())

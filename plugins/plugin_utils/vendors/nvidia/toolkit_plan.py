@@ -33,7 +33,10 @@ def has_redist(version: str) -> bool:
 
 
 def foreign_toolkits(facts: Facts) -> list[InstalledToolkit]:
-    """The probe also finds gpufleet's own, once /usr/local/cuda or PATH leads to one."""
+    """List the toolkits that gpufleet did not install.
+
+    The probe also finds gpufleet's own, once /usr/local/cuda or PATH leads to one.
+    """
     return [
         row for row in facts["toolkits"] if not row["path"].startswith(f"{facts['disk']['path'].rstrip('/')}/toolkits/")
     ]
@@ -42,7 +45,10 @@ def foreign_toolkits(facts: Facts) -> list[InstalledToolkit]:
 def plan_toolkit(
     host: Host, found: Sequence[InstalledToolkit], options: ToolkitOptions, catalogue: Catalogue
 ) -> ToolkitPlan:
-    """`found` are the toolkits already on the host. The compiler, git and ninja always come from conda-forge."""
+    """Choose a CUDA toolkit's source.
+
+    `found` are the toolkits already on the host. The compiler, git and ninja always come from conda-forge.
+    """
     version = toolkit_version(options["version"], catalogue)
     parts = {row["origin"]: row for row in loader.table("toolkits", ToolkitsTable)["parts"]}
     label = next(
@@ -153,7 +159,7 @@ def _lock_request(host: Host, conda: list[str], manifest: RedistRequest | None) 
 
 
 def compiles_for(version: str, capability: str, catalogue: Catalogue) -> bool:
-    """A toolkit drops a generation when the drivers that it needs do."""
+    """Tell whether a toolkit can compile for a GPU. A toolkit drops a generation when the drivers that it needs do."""
     generation = catalogue.generation(capability)
     family = catalogue.generation(f"{version_key(capability)[0]}.0")
     floor = version_key(catalogue.toolkits[version].floor)[0]

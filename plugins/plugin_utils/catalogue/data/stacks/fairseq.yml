@@ -1,5 +1,5 @@
 ---
-# docs/catalogue.md explains the keys of a stack file.
+# docs/reference/catalogue.md explains the keys of a stack file.
 name: fairseq
 role: fairseq_install
 package: fairseq
