@@ -19,6 +19,18 @@ def test_nvidias_pinning_package_comes_first_on_debian_12(machine):
     assert machine.ran("install nvidia-driver-pinning-580", "install nvidia-open-580")
 
 
+@pytest.mark.parametrize(("libraries", "pinned"), [("535.309.01-0+deb12u1", True), ("535.261.03-1+b1", False)])
+def test_debians_libraries_stay_at_the_release_of_its_open_module(machine, libraries, pinned):
+    offers = {"nvidia-open-kernel-dkms": "535.261.03-1", "nvidia-persistenced": "535.171.04-1"}
+    row = "{} | {} | http://mirror stable/main amd64 Packages"
+    machine.replies(
+        "apt-cache", {f"madison*{name}": row.format(name, offers.get(name, libraries)) for name in (*offers, *DEBIAN)}
+    )
+    machine.installer("T4", "debian12", "535.261.03", kernel_module="open").install()
+    pin = machine.root / "etc/apt/preferences.d/gpufleet-driver"
+    assert (pin.exists() and "Pin: version 535.261.03-*" in pin.read_text()) == pinned
+
+
 def test_a_branch_without_a_pinning_package_gets_a_pin_until_it_is_removed(machine):
     machine.offers_debs("nvidia-open-570 570.211.01-1", "nvidia-open-570 570.86.15-1")
     machine.installer("5090", "debian12", "570.211.01", branch=570).install()

@@ -19,8 +19,9 @@ from support import files, program, serve
 
 KILLED = """import sys
 from pathlib import Path
-from ansible_collections.gpufleet.stack.plugins.module_utils.system import run, turn
-with turn(Path("lock")):
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.locking import install_lock
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.process import run
+with install_lock(Path("lock")):
     run(["sh", "-c", "kill -9 $PPID; until [ -e go ]; do sleep 0.02; done"])"""
 
 

@@ -162,4 +162,4 @@ def test_only_the_guarded_managers_run_a_package_program():
     task = re.compile(r"ansible\.builtin\.(apt|dnf5?|yum|package)\b|\b(apt-get|dnf|yum) .*(install|remove|purge)")
     for folder in ("roles", "playbooks"):
         callers |= {path.name for path in (ROOT / folder).rglob("*.yml") if task.search(path.read_text())}
-    assert callers == {"package_managers.py"}
+    assert callers == {"managers.py"}

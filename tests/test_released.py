@@ -140,7 +140,7 @@ def test_the_stored_records_of_a_run_and_apexs_lock_open(lab):
     assert (path.stem, lock["commit"], made) == (f"apex-{digest(lock['request'])}", lock["request"]["commit"], False)
 
 
-@pytest.mark.parametrize("name", ["fatbin.py", "torch_probe.py"])
+@pytest.mark.parametrize("name", ["binaries/fatbin.py", "checks/torch_probe.py"])
 def test_a_program_that_is_sent_as_text_imports_nothing_of_ours(name):
     nodes = list(ast.walk(ast.parse((ROOT / "plugins/module_utils" / name).read_text())))
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]

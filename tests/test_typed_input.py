@@ -130,7 +130,7 @@ def test_ansible_polls_rarely_unless_the_user_has_a_setting(tmp_path, monkeypatc
     files(tmp_path, {"a.cfg": f"[defaults]\n{own}\n"})
     monkeypatch.setenv("ANSIBLE_CONFIG", str(tmp_path / "a.cfg"))
     program = (
-        "import ansible_collections.gpufleet.stack.plugins.action._controller; from ansible import constants; "
+        "import ansible_collections.gpufleet.stack.plugins.plugin_utils.action.base; from ansible import constants; "
         "print(constants.DEFAULT_INTERNAL_POLL_INTERVAL)"
     )
     environment = {**os.environ, **playbook._environment(playbook._configuration())}

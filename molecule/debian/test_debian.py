@@ -19,7 +19,7 @@ EXPECTED = {
     "k80": {"debian11": ("nvidia-tesla-470", 470), "debian12": ("nvidia-tesla-470", 470), "debian13": None},
     "p40": {"debian11": ("nvidia", 535), "debian12": ("nvidia", 535), "debian13": ("nvidia", 550)},
     "h100": {"debian11": ("nvidia", 535), "debian12": ("nvidia", 535), "debian13": ("nvidia", 550)},
-    "t4-open": {"debian11": ("nvidia-open", 535), "debian12": ("nvidia-open", 535), "debian13": ("nvidia-open", 550)},
+    "t4-open": {"debian11": None, "debian12": ("nvidia-open", 535), "debian13": ("nvidia-open", 550)},
     "rtx5090": {"debian11": None, "debian12": None, "debian13": None},
 }
 
@@ -37,7 +37,7 @@ def dry_run(request):
         converge(hosts(), nvidia_driver_source="distribution", nvidia_driver_kernel_module=flavour or "auto"),
     )
     for host in hosts():
-        as_root(host, "rm -rf /usr/local/bin/apt-get /var/lib/gpufleet")
+        as_root(host, "rm -rf /usr/local/bin/apt-get /var/lib/gpufleet /etc/apt/preferences.d/gpufleet-driver")
 
 
 @pytest.mark.parametrize("host", hosts())
@@ -51,7 +51,7 @@ def test_the_archive_has_the_planned_driver_and_it_brings_no_kernel(dry_run, hos
     added = dict(re.findall(r"^Inst (\S+) (?:\[\S+\] )?\((\S+)", transactions, re.MULTILINE))
     assert added.get(f"{package}-kernel-dkms", "").startswith(f"{branch}."), outcomes[host].said
     assert f"linux-headers-{(SHARED / f'{host}.kernel').read_text()}" in added
-    libraries = {version.split(".")[0] for name, version in added.items() if re.search("cuda1|-ml1|-smi", name)}
-    assert libraries == {str(branch)}
+    libraries = {version.split("-")[0] for name, version in added.items() if re.search("cuda1|-ml1|-smi", name)}
+    assert libraries == {added[f"{package}-kernel-dkms"].split("-")[0]}
     assert [name for name in added if name.startswith("linux-image")] == []
     assert not re.findall(r"^(?:Remv|Purg) .*", transactions, re.MULTILINE)

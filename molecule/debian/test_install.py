@@ -4,10 +4,12 @@ from lab import SHARED, as_root
 from package_rig import assert_unharmed, converge, plug_in, succeeded
 
 
-def test_debian_11_builds_its_default_driver():
-    plug_in("debian11", ["p40"])
+def test_debian_11_builds_the_driver_of_a_k80():
+    # Debian 11 has left long-term support, and mirrors no longer have every file that its security lists name.
+    as_root("debian11", "sed -i /security/d /etc/apt/sources.list /etc/apt/sources.list.d/*; apt-get update")
+    plug_in("debian11", ["k80"])
     succeeded(converge(["debian11"])["debian11"])
-    module = f"/lib/modules/{(SHARED / 'debian11.kernel').read_text()}/updates/dkms/nvidia-current.ko"
-    assert as_root("debian11", f"modinfo -F version {module}").startswith("535.")
+    module = f"/lib/modules/{(SHARED / 'debian11.kernel').read_text()}/updates/dkms/nvidia-tesla-470.ko"
+    assert as_root("debian11", f"modinfo -F version {module}").startswith("470.")
     assert not succeeded(converge(["debian11"])["debian11"]).changed
     assert_unharmed("debian11")

@@ -91,10 +91,7 @@ def select_packages(manager: Manager, plan: DriverPlan) -> list[str]:
         elif not manager.is_yum:
             _exclude_other_branches(manager, plan)
     if isinstance(manager, Apt):
-        pinned = plan.get("pin_version") and not manager.delivered
-        repositories.pin_version(
-            manager.root, _newest_of_branch(manager, plan, plan["packages"][0]) if pinned else None
-        )
+        repositories.pin_version(manager.root, _version_to_pin(manager, plan))
     if pinning := _pinning_packages(manager, plan):
         manager.install(pinning, removable(manager.installed()))
     return [
@@ -117,6 +114,24 @@ def companion(manager: Manager, title: str, names: Sequence[str], version: str) 
     if found := at_version(manager, names, version):
         return found
     raise HostError(f"{title} must be exactly {version}, and the repositories lack that; try the other source")
+
+
+def _version_to_pin(manager: Apt, plan: DriverPlan) -> str | None:
+    """Return the release that apt must be told to choose, where its own choice would be wrong.
+
+    Debian builds the open module apart from the libraries, and a security update can bring only the libraries.
+    """
+    if manager.delivered:
+        return None
+    if plan.get("pin_version"):
+        return _newest_of_branch(manager, plan, plan["packages"][0])
+    if plan["source"] != "distribution":
+        return None
+    offered = {name: manager.versions(name) for name in plan["packages"]}
+    newest = branch_packages({name: versions[0] for name, versions in offered.items() if versions})
+    if len(set(newest.values())) > 1:
+        return newest.get(plan["packages"][0])
+    return None
 
 
 def _pinning_packages(manager: Manager, plan: DriverPlan) -> list[str]:

@@ -52,11 +52,17 @@ keys:
 # formerly            the package that held this branch before the archive moved on. A host that has it keeps it.
 offers:
   - origin: distribution
-    branches: {debian11: [535], debian12: [535], debian13: [550]}
+    branches: {debian12: [535], debian13: [550]}
     names_fit: {since: 535}
     one_branch: true
-    proprietary: [nvidia-kernel-dkms, libcuda1, nvidia-smi, libnvidia-cfg1, nvidia-persistenced]
+    proprietary: &debian [nvidia-kernel-dkms, libcuda1, nvidia-smi, libnvidia-cfg1, nvidia-persistenced]
     open: [nvidia-open-kernel-dkms, libcuda1, nvidia-smi, libnvidia-cfg1, nvidia-persistenced]
+    source: Debian's package lists
+  - origin: distribution
+    branches: {debian11: [535]}
+    names_fit: {since: 535}
+    one_branch: true
+    proprietary: *debian
     source: Debian's package lists
   - origin: distribution
     branches: {debian11: [470], debian12: [470]}
@@ -81,8 +87,7 @@ offers:
     fabric_manager: ["nvidia-fabricmanager-{branch}"]
     imex: ["nvidia-imex-{branch}"]
     source: "Ubuntu's package pages; canonical/nvidia-graphics-drivers"
-  - &branch_in_name
-    origin: nvidia
+  - origin: nvidia
     branches:
       ubuntu18.04: [525, 470]
       ubuntu20.04: [570, 550, 535, 470]
@@ -95,13 +100,22 @@ offers:
     open: ["nvidia-open-{branch}"]
     open_since: 560
     # From 580 NVIDIA's have no branch in their names. Those that have one are then Ubuntu's, for its own driver.
-    fabric_manager: [nvidia-fabricmanager, "nvidia-fabricmanager-{branch}"]
+    fabric_manager: &fabric_manager [nvidia-fabricmanager, "nvidia-fabricmanager-{branch}"]
     imex: &imex [nvidia-imex, "nvidia-imex-{branch}"]
     source: *guide
   # On Debian only the metapackages name a branch.
-  - <<: *branch_in_name
+  - origin: nvidia
     branches: {debian11: [535, 470], debian12: [580, 570, 550]}
+    names_fit: {since: 470, until: 580}
+    first: *pinning
+    first_since: 580
     pin_version: true
+    proprietary: ["cuda-drivers-{branch}"]
+    open: ["nvidia-open-{branch}"]
+    open_since: 560
+    fabric_manager: *fabric_manager
+    imex: *imex
+    source: *guide
   - origin: nvidia
     branches: {debian12: &newest [620, 595], debian13: *newest, ubuntu22.04: *newest, ubuntu24.04: *newest, ubuntu26.04: *newest}
     names_fit: {since: 590}
