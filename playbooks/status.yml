@@ -21,6 +21,15 @@
           when: gpufleet_facts is defined
           register: __status
 
-    - name: Show the drift
+        - name: Check the host
+          gpufleet.stack.diagnose:
+            facts: "{{ gpufleet_facts }}"
+            gpus: "{{ gpufleet_gpus | default(omit) }}"
+            driver: "{{ gpufleet_driver | default(omit) }}"
+            host_only: true
+          when: gpufleet_facts is defined
+          register: __status_checks
+
+    - name: Show the drift and the findings
       ansible.builtin.debug:
-        msg: "{{ __status.drift | map(attribute='message') | join('\n') or 'no drift' }}"
+        msg: "{{ ((__status.drift | map(attribute='message') | list or ['no drift']) + __status_checks.summary) | join('\n') }}"

@@ -7,6 +7,7 @@ import tomllib
 import pytest
 import role_docs
 import yaml
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.action.input_checks import documented_options
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.loader import DATA
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import PAYLOAD
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
@@ -25,11 +26,9 @@ def test_every_plugin_answers_ansible_doc_with_the_options_that_it_takes():
     docs = ansible_doc(*(f"gpufleet.stack.{name}" for name in PLUGINS))
     for name in PLUGINS:
         doc = docs[f"gpufleet.stack.{name}"]
-        texts = [
-            path.read_text() for path in sorted(ROOT.glob(f"plugins/*/{name}.py")) if "utils" not in path.parent.name
-        ]
-        code = next(text for text in texts if '{"type"' in text)
-        assert set(doc["doc"]["options"]) == set(re.findall(r'"(\w+)": \{"type"', code))
+        code = (ROOT / f"plugins/modules/{name}.py").read_text()
+        taken = re.findall(r'"(\w+)": \{"type"', code) if "argument_spec" in code else documented_options(name)
+        assert set(doc["doc"]["options"]) == set(taken)
         assert doc["examples"]
         assert doc["return"]
 

@@ -1,4 +1,5 @@
 import copy
+import html
 import json
 import os
 import shutil
@@ -157,3 +158,14 @@ def test_the_report_of_live_hosts_shows_their_drift(run, lab):
     assert code == 0
     assert "it is planned and not installed" in output
     assert "unreachable" in output
+
+
+def test_doctor_status_and_the_report_show_the_same_finding_of_a_host(run, lab):
+    hosts = ("-i", lab, "-l", "good", "-e", '{"gpufleet_gpus": ["H100"], "gpufleet_driver": "470.256.02"}')
+    of_doctor = json.loads(run("doctor", *hosts, "--json")[1])["findings"]
+    (lab.parent / "status.json").write_text(run("status", *hosts, "--json")[1])
+    (status,) = json.loads((lab.parent / "status.json").read_text())["hosts"]
+    assert [{"host": "good", **found} for found in status["host_findings"]] == of_doctor
+    assert of_doctor[0]["kind"] == "driver_lacks_gpu"
+    page = html.unescape(run("report", "--from", "status.json", "-o", "-")[1])
+    assert f"<b>Fix:</b> {of_doctor[0]['fix']}" in page

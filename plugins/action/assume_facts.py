@@ -1,10 +1,7 @@
 """Facts for `gpufleet bundle`, which contacts no host."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
-from typing import ClassVar
 
 from ..module_utils.common.files import read
 from ..module_utils.common.schema import Values
@@ -17,13 +14,6 @@ from ..plugin_utils.inputs.host import Host, declare
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "gpus": {"type": "list", "elements": "str"},
-        "driver": {"type": "str"},
-        "os": {"type": "str"},
-        "machine": {"type": "str"},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         name, told = variables["inventory_hostname"], json.loads(read(Path(self.bundle_folder, "told.json")))
         stated = {key: told[key] if value is None else value for key, value in options.items()}

@@ -1,9 +1,5 @@
 """Put a Python and the driver into the bundle. The roles that install these cannot plan without the host."""
 
-from __future__ import annotations
-
-from typing import ClassVar
-
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.delivery.artifacts import of_files
@@ -11,8 +7,6 @@ from ..plugin_utils.delivery.offline_repo import kernels_to_build_for
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {"driver_plan": {"type": "dict"}, "kernel": {"type": "str"}}
-
     def work(self, options: Values, variables: Values) -> Values:
         facts, plan = self.probed(), options["driver_plan"]
         wanted = self.artifacts.of_conda(self.locker(self.setting("gpufleet_lock_dir")).python(facts["machine"]))

@@ -1,10 +1,7 @@
 """Fetch what gpufleet itself needs, for `gpufleet bundle`."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
-from typing import ClassVar
 
 from ..module_utils.common.files import write
 from ..module_utils.common.schema import Values
@@ -12,8 +9,6 @@ from ..plugin_utils.action.base import ControllerAction
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {"request": {"type": "dict", "required": True}}
-
     def work(self, options: Values, variables: Values) -> Values:
         lock = self.locker().resolve(json.loads(json.dumps(options["request"])))
         needs = self.artifacts

@@ -1,16 +1,13 @@
 """Get a compiled wheel onto a host by the cheapest way: the controller's cache, a prebuilt one, or a compile."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import cast
 
 from ..module_utils.common.errors import HostError
 from ..module_utils.common.schema import ExtensionRecipe, Values
-from ..module_utils.prefix.store import DEFAULT_PREFIX
 from ..plugin_utils.action.delivery import DeliveringAction
 from ..plugin_utils.catalogue import loader
 from ..plugin_utils.delivery import artifacts, extension_sources, wheel_cache
@@ -21,26 +18,6 @@ _OF_RECIPE = ("name", "source", "switches", "variables", "includes", "patch", "m
 
 class ActionModule(DeliveringAction):
     _supports_async = False
-    OPTIONS: ClassVar[Values] = {
-        "name": {"type": "str", "required": True},
-        "env": {"type": "str", "required": True},
-        "stack": {"type": "dict", "required": True},
-        "state": {"type": "str", "default": "present", "choices": ["present", "absent"]},
-        "source": {"type": "dict", "default": {}},
-        "modules": {"type": "list", "elements": "str", "default": []},
-        "switches": {"type": "list", "elements": "dict", "default": []},
-        "variables": {"type": "dict", "default": {}},
-        "includes": {"type": "list", "elements": "str", "default": []},
-        "pypi_index": {"type": "str"},
-        "patch": {"type": "str"},
-        "prebuilt": {"type": "list", "elements": "dict", "default": []},
-        "compile": {"type": "bool", "default": True},
-        "in_place": {"type": "bool", "default": True},
-        "jobs": {"type": "int", "default": 0},
-        "mib_per_job": {"type": "int", "default": 4096},
-        "cache_dir": {"type": "path"},
-        "prefix": {"type": "str", "default": DEFAULT_PREFIX},
-    }
 
     def work(self, options: Values, variables: Values) -> Values:
         self._shared = {key: options[key] for key in ("name", "env", "modules", "prefix")}

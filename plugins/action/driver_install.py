@@ -1,14 +1,12 @@
 """Run the module of the same name, and deliver its runfile, and its packages where that is asked for."""
 
-from __future__ import annotations
-
 from ..module_utils.common.schema import DriverPlan, Values
-from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.action.delivery import ModuleAction
 from ..plugin_utils.delivery import artifacts
 from ..plugin_utils.delivery.offline_repo import kernels_to_build_for
 
 
-class ActionModule(DeliveringAction):
+class ActionModule(ModuleAction):
     def work(self, options: Values, variables: Values) -> Values:
         plan: DriverPlan = options.get("plan") or {}
         if plan.get("action") != "install" or options.get("require_working"):

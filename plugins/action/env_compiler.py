@@ -1,15 +1,13 @@
 """Run the module of the same name. gcc is locked and delivered only when a host asks for it."""
 
-from __future__ import annotations
-
 from ..module_utils.common.schema import Values
 from ..module_utils.common.secret_variables import concealed
-from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.action.delivery import ModuleAction
 from ..plugin_utils.common.errors import LockError, unknown
 from ..plugin_utils.locks import compiler_lock
 
 
-class ActionModule(DeliveringAction):
+class ActionModule(ModuleAction):
     def work(self, options: Values, variables: Values) -> Values:
         stack, mode = options["stack"], options.get("mode", "auto")
         if mode not in compiler_lock.MODES:

@@ -1,7 +1,5 @@
 """Run the module of the same name, and log in again if the user has joined the group since the connection began."""
 
-from __future__ import annotations
-
 from ansible.plugins.action import ActionBase
 
 from ..module_utils.common.schema import Values

@@ -1,12 +1,7 @@
 """Send each planned environment's lock and files along with the module of the same name. Nothing is resolved."""
 
-from __future__ import annotations
-
-from typing import ClassVar
-
 from ..module_utils.common.schema import StackPlan, Values
 from ..module_utils.common.secret_variables import packed
-from ..module_utils.prefix.store import DEFAULT_PREFIX
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.catalogue.stacks import APEX
 from ..plugin_utils.solver.plan_secrets import without_secrets
@@ -14,17 +9,6 @@ from ..plugin_utils.solver.plan_secrets import without_secrets
 
 class ActionModule(ControllerAction):
     _requires_connection = True
-    OPTIONS: ClassVar[Values] = {
-        "facts": {"type": "dict", "required": True},
-        "plan": {"type": "dict", "default": {}},
-        "scripts": {"type": "dict", "default": {}},
-        "prefix": {"type": "str", "default": DEFAULT_PREFIX},  # the host expands ~
-        "conda_channel": {"type": "str"},
-        "pypi_index": {"type": "str"},
-        "pytorch_index": {"type": "str"},
-        "wanted": {"type": "dict"},
-        "secrets": {"type": "str", "no_log": True},
-    }
 
     def work(self, options: Values, variables: Values) -> Values:
         stacks = options["plan"].get("stacks", {})

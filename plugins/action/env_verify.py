@@ -1,7 +1,5 @@
 """Send the check programs along with the module of the same name: data files do not travel with a module."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from ansible.module_utils.common.validation import check_type_list

@@ -1,12 +1,9 @@
 """Make a host ready for Ansible: survey the account, and find a Python or bring one. The host needs only a shell."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from pathlib import Path
 from shlex import join, quote
-from typing import ClassVar
 
 from ansible import constants
 from ansible.release import __version__
@@ -17,7 +14,7 @@ from ..module_utils.common.files import write
 from ..module_utils.common.schema import Values
 from ..module_utils.fetch.credentials import SYSTEM_CA_BUNDLES
 from ..module_utils.prefix import micromamba as prefix_micromamba
-from ..module_utils.prefix.store import DEFAULT_PREFIX, usable_prefix
+from ..module_utils.prefix.store import usable_prefix
 from ..plugin_utils.action.delivery import DeliveringAction
 from ..plugin_utils.catalogue.stacks import MACHINES
 from ..plugin_utils.delivery.cache import Artifact, Cache
@@ -73,14 +70,6 @@ uname -m >{root}/python/gpufleet-ready; flush; rm {root}/.python-begun"""
 
 class ActionModule(DeliveringAction):
     _supports_async = False
-    OPTIONS: ClassVar[Values] = {
-        "prefix": {"type": "str", "default": DEFAULT_PREFIX},
-        "scratch": {"type": "bool", "default": False},
-        "find": {"type": "bool", "default": True},
-        "conda_channel": {"type": "str"},
-        "lock_dir": {"type": "path"},
-        "cache_dir": {"type": "path"},
-    }
 
     def work(self, options: Values, variables: Values) -> Values:
         if options["cache_dir"] and not self.cache.offline:

@@ -1,9 +1,7 @@
 """Sum up all that a run depends on, and have the module of the same name compare or record it."""
 
-from __future__ import annotations
-
 import hashlib
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -13,7 +11,6 @@ from ..module_utils.common.formats import digest
 from ..module_utils.common.schema import Values
 from ..module_utils.common.secret_variables import redact
 from ..module_utils.envs import publishing
-from ..module_utils.prefix.store import DEFAULT_PREFIX
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.common.paths import COLLECTION
 from ..plugin_utils.envs import env_files
@@ -39,13 +36,6 @@ _CODE = hashlib.sha256(
 
 class ActionModule(ControllerAction):
     _requires_connection = True
-    OPTIONS: ClassVar[Values] = {
-        "plan": {"type": "dict", "required": True},
-        "facts": {"type": "dict", "required": True},
-        "record": {"type": "str"},
-        "prefix": {"type": "str", "default": DEFAULT_PREFIX},
-        "wish": {"type": "dict"},
-    }
 
     def work(self, options: Values, variables: Values) -> Values:
         stacks, inputs = options["plan"]["stacks"], options["record"] or self._inputs(options)

@@ -1,13 +1,11 @@
 """Run the module of the same name, and deliver the files of its lock."""
 
-from __future__ import annotations
-
 from ..module_utils.common.schema import StackPlan, Values
 from ..module_utils.common.secret_variables import concealed, packed
-from ..plugin_utils.action.delivery import DeliveringAction
+from ..plugin_utils.action.delivery import ModuleAction
 
 
-class ActionModule(DeliveringAction):
+class ActionModule(ModuleAction):
     def work(self, options: Values, variables: Values) -> Values:
         stack: StackPlan = options.get("stack") or {}
         in_image = "install" in stack and stack["install"].get("docker")

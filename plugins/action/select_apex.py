@@ -1,9 +1,5 @@
 """Ansible's way into the Apex plan."""
 
-from __future__ import annotations
-
-from typing import ClassVar
-
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.extensions.apex import plan_apex
@@ -11,13 +7,6 @@ from ..plugin_utils.inputs.request import git_url
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "stack": {"type": "dict", "required": True},
-        "extensions": {"type": "list", "elements": "str", "default": ["cpp_ext", "cuda_ext"]},
-        "git": {"type": "str"},
-        "commit": {"type": "str"},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         if options["git"]:
             git_url(options["git"])  # a login in it must not reach the folder of locks

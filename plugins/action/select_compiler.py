@@ -1,9 +1,6 @@
 """Lock gcc ahead of any host's asking for it."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import ClassVar
 
 from ..module_utils.common.formats import digest
 from ..module_utils.common.schema import Values
@@ -13,11 +10,6 @@ from ..plugin_utils.locks import compiler_lock
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "stacks": {"type": "dict", "required": True},
-        "mode": {"type": "str", "default": "auto", "choices": list(compiler_lock.MODES)},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         locked = []
         for stack in options["stacks"].values():

@@ -1,9 +1,6 @@
 """Ansible's way into the driver plan."""
 
-from __future__ import annotations
-
 from dataclasses import fields
-from typing import ClassVar
 
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction, host_of
@@ -12,24 +9,6 @@ from ..plugin_utils.vendors.nvidia.driver_plan import DriverOptions, plan_driver
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "facts": {"type": "dict", "required": True},
-        "gpus": {"type": "list", "elements": "str"},
-        "state": {"type": "str", "default": "present"},
-        "change": {"type": "bool", "default": False},
-        "source": {"type": "str", "default": "auto"},
-        "branch": {"type": "int"},
-        "kernel_module": {"type": "str", "default": "auto"},
-        "fabric_manager": {"type": "bool"},
-        "runfile": {"type": "str"},
-        "runfile_sha256": {"type": "str"},
-        "nvidia_url": {"type": "str"},
-        "update": {"type": "bool", "default": False},
-        "peermem": {"type": "bool", "default": False},
-        "imex": {"type": "bool", "default": False},
-        "reboot": {"type": "bool", "default": False},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         options["nvidia_url"] = self.network.mirrors("nvidia")[0]
         asked = DriverOptions(**{field.name: options[field.name] for field in fields(DriverOptions)})

@@ -1,9 +1,5 @@
 """Lock the sources of an environment's extensions, and tell which builds of them it must hold."""
 
-from __future__ import annotations
-
-from typing import ClassVar
-
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.catalogue import loader
@@ -12,13 +8,6 @@ from ..plugin_utils.delivery.artifacts import of_files
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "stack": {"type": "dict", "required": True},
-        "recipes": {"type": "list", "elements": "dict", "required": True},
-        "prebuilt": {"type": "dict", "default": {}},
-        "cache_dir": {"type": "path"},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         stack = options["stack"]
         target, store = wheel_cache.target(stack, loader.load()), self.locker_of(stack).store

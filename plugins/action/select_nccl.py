@@ -1,9 +1,5 @@
 """Ansible's way into NCCL's settings."""
 
-from __future__ import annotations
-
-from typing import ClassVar
-
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.common.errors import unknown
@@ -11,13 +7,6 @@ from ..plugin_utils.vendors.nvidia.nccl import conf_text, plan_nccl
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "facts": {"type": "dict", "required": True},
-        "group": {"type": "str"},
-        "profile": {"type": "str", "default": "auto", "choices": ["auto", "default", "conservative"]},
-        "settings": {"type": "dict", "default": {}},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         group, groups = options["group"], variables["groups"]
         if group and group not in groups:

@@ -1,9 +1,6 @@
 """Ansible's way into the solver."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import ClassVar
 
 from ..module_utils.common.files import read
 from ..module_utils.common.formats import digest
@@ -20,23 +17,6 @@ from ..plugin_utils.vendors.registry import vendor_of
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "facts": {"type": "dict", "required": True},
-        "stacks": {"type": "raw"},
-        "include": {"type": "list", "elements": "str", "default": []},
-        "stack_files": {"type": "list", "elements": "str", "default": []},
-        "cann_installers": {"type": "list", "elements": "dict", "default": []},
-        "pins": {"type": "dict"},
-        "gpus": {"type": "list", "elements": "str"},
-        "driver": {"type": "str"},
-        "driver_plan": {"type": "dict"},
-        "installed": {"type": "dict", "default": {}},
-        "sources": {"type": "raw", "default": list(records.SOURCES)},
-        "pytorch_index": {"type": "str"},
-        "lock_dir": {"type": "path"},
-        "hide_secrets": {"type": "bool", "default": False},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         facts, host = catalogue_of(options["stack_files"], variables), host_of(options, variables)
         vendor = vendor_of(host)

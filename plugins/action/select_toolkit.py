@@ -1,8 +1,6 @@
 """Ansible's way into the toolkit and cuDNN plans, and their locks."""
 
-from __future__ import annotations
-
-from typing import ClassVar, cast
+from typing import cast
 
 from ..module_utils.common.schema import Values
 from ..plugin_utils.action.base import ControllerAction, host_of
@@ -14,22 +12,6 @@ _CUDNN_SOURCES = ("auto", "redist", "archive", "packages")
 
 
 class ActionModule(ControllerAction):
-    OPTIONS: ClassVar[Values] = {
-        "facts": {"type": "dict", "required": True},
-        "gpus": {"type": "list", "elements": "str"},
-        "version": {"type": "str", "required": True},
-        "cuda": {"type": "str"},
-        "source": {"type": "str", "default": "auto"},
-        "libraries": {"type": "bool", "default": True},
-        "runfiles": {"type": "list", "elements": "dict", "default": []},
-        "archive": {"type": "str"},
-        "archive_sha256": {"type": "str"},
-        "lock": {"type": "bool", "default": True},
-        "conda_channel": {"type": "str"},
-        "nvidia_url": {"type": "str"},
-        "lock_dir": {"type": "path"},
-    }
-
     def work(self, options: Values, variables: Values) -> Values:
         from ..plugin_utils.locks.toolkit_lock import plan_and_lock  # the resolvers' libraries may be missing
 

@@ -1,14 +1,10 @@
 """Ansible's way into the lock store and the resolvers."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import ClassVar
 
 from ..module_utils.common.errors import HostError
 from ..module_utils.common.formats import digest
 from ..module_utils.common.schema import Lock, Values
-from ..module_utils.prefix.store import DEFAULT_PREFIX
 from ..plugin_utils.action.base import ControllerAction, once_per_run
 from ..plugin_utils.common.errors import InputError, unknown
 from ..plugin_utils.locks import locked_plan, recovery
@@ -17,24 +13,9 @@ from ..plugin_utils.locks.store import LockStore
 
 class ActionModule(ControllerAction):
     _requires_connection = True  # only for a lock that is lost
-    OPTIONS: ClassVar[Values] = {
-        "name": {"type": "str", "required": True},
-        "stack": {"type": "dict", "required": True},
-        "conda_channel": {"type": "str"},
-        "pypi_index": {"type": "str"},
-        "pytorch_index": {"type": "str"},
-        "kernels": {"type": "list", "elements": "str", "default": []},
-        "export": {"type": "str"},
-        "base": {"type": "str"},
-        "installed": {"type": "bool", "default": False},
-        "prefix": {"type": "str", "default": DEFAULT_PREFIX},
-    }
 
     def work(self, options: Values, variables: Values) -> Values:
-        from ..plugin_utils.envs.exporting import (
-            FORMATS,
-            export,  # the resolvers' libraries may be missing
-        )
+        from ..plugin_utils.envs.exporting import FORMATS, export  # the resolvers' libraries may be missing
         from ..plugin_utils.envs.manifest import builds, required_toolkit, wanted
 
         name, stack, folder = options["name"], options["stack"], variables.get("inventory_dir")

@@ -1,7 +1,5 @@
 """Put the secrets back into a plan."""
 
-from __future__ import annotations
-
 DOCUMENTATION = """
 name: whole_plan
 short_description: Give the plan in a result of select_pins, with the values that hide_secrets left out

@@ -1,7 +1,5 @@
 """Read inventories that Windows programs have saved."""
 
-from __future__ import annotations
-
 DOCUMENTATION = """
 name: marked_text
 short_description: INI and YAML inventories with a byte order mark, in UTF-16, or named like hosts.YML

@@ -1,7 +1,5 @@
 """Keep Ansible from reading the other files of an inventory folder as hosts."""
 
-from __future__ import annotations
-
 DOCUMENTATION = """
 name: side_files
 short_description: Pass over requirements, stack files, patches and certificates in an inventory folder

@@ -1,7 +1,5 @@
 """Hosts and groups from Slurm's node list."""
 
-from __future__ import annotations
-
 DOCUMENTATION = """
 name: slurm
 short_description: Take hosts from Slurm's node list

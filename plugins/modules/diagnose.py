@@ -13,6 +13,11 @@ options:
   gpus: {description: "Declared GPUs, in place of the probed ones.", type: list, elements: str}
   driver: {description: A declared driver version., type: str}
   sources: {description: Where a fix may take torch from., type: raw, default: [pypi, pytorch]}
+  host_only:
+    description: Return the findings as RV(host_findings), and do not warn that no environment was examined.
+    type: bool
+    default: false
+    version_added: 0.5.0
 attributes:
   check_mode: {description: Runs in check mode as it does otherwise., support: full}
 """
@@ -28,8 +33,9 @@ EXAMPLES = """
 RETURN = """
 findings:
   description: C(kind), C(evidence), C(cause) and C(fix) of each, root causes first; C(environment) if it is in one.
-  returned: success
+  returned: unless O(host_only)
   type: list
   elements: dict
+host_findings: {description: The same., returned: with O(host_only), type: list, elements: dict}
 summary: {description: The same as lines of text., returned: success, type: list, elements: str}
 """

@@ -15,6 +15,7 @@ options:
   plan:
     description: From M(gpufleet.stack.select_pins). Without stacks in it, every installed environment is examined.
     type: dict
+    default: {}
   scripts: {description: "As given to M(gpufleet.stack.python_env).", type: dict, default: {}}
   prefix: {description: The folder for environments., type: path, default: ~/.local/share/gpufleet}
   conda_channel: {description: "As given to M(gpufleet.stack.stack_lock).", type: str}
@@ -101,7 +102,7 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "facts": {"type": "dict", "required": True},
-            "plan": {"type": "dict"},
+            "plan": {"type": "dict", "default": {}},
             "scripts": {"type": "dict", "default": {}},
             "prefix": {"type": "path", "default": DEFAULT_PREFIX},
             "conda_channel": {"type": "str"},

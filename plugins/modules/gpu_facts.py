@@ -82,7 +82,7 @@ ansible_facts:
         memlock_mib: {description: This user's limit on locked memory. Null is unlimited., type: int}
         shm_mib: {description: The size of /dev/shm., type: int}
         accelerators:
-          description: C(vendor) (C(ascend), C(amd) or C(intel)), C(name) and C(bus_id) of each other card.
+          description: C(vendor), C(name) and C(bus_id) of each card that is not NVIDIA's.
           type: list
           elements: dict
         cann: {description: "C(path) and C(version) of the CANN in /usr/local/Ascend, or null.", type: dict}

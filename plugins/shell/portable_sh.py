@@ -1,7 +1,5 @@
 """Ansible's sh plugin, adapted to accounts that its own cannot use."""
 
-from __future__ import annotations
-
 from ansible.plugins.shell import sh
 
 from ..plugin_utils.inputs import login

@@ -1,7 +1,5 @@
 """The entry point: find the command, run it, and turn errors into exit codes."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

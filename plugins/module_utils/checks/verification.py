@@ -246,6 +246,7 @@ class Verifier:
                 write(Path(folder, file), source)
             given = {
                 "device": device,
+                "device_package": next((each.package for each in RUNTIMES.values() if each.device == device), None),
                 "train": self.train,
                 "driver": self.hardware.snapshot.get("driver"),
                 "shared": [f"cuda:{position}" for position, card in enumerate(free) if card.shared],

@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
@@ -59,7 +59,6 @@ class ControllerAction(ActionBase):
     """Checks the options, calls `work` with the network settings in effect, and turns errors into one-line failures."""
 
     _requires_connection = False
-    OPTIONS: ClassVar[Values]
 
     def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
         super().run(tmp, task_vars)
@@ -67,7 +66,6 @@ class ControllerAction(ActionBase):
         try:
             input_checks.warn_of_misspelt(self, variables)
             input_checks.check_variables(self, variables)
-            self._task.args.update(input_checks.typed_arguments(self, getattr(self, "OPTIONS", {})))
             options = self.options()
             options |= {key: _without_logins(options[key]) for key in _WITH_URLS if key in options}
             given = {name: options.get(name) or self.setting(f"gpufleet_{name}") for name in mirrors.SETTINGS}
@@ -92,7 +90,10 @@ class ControllerAction(ActionBase):
                 self._remove_tmp_path(self._connection._shell.tmpdir)
 
     def options(self) -> Values:
-        options: Values = self.validate_argument_spec(self.OPTIONS)[1]
+        """Check the task's options against the documentation of the module of the same name."""
+        specs = input_checks.documented_options(type(self).__module__.rpartition(".")[2])
+        self._task.args.update(input_checks.typed_arguments(self, specs))
+        options: Values = self.validate_argument_spec(specs)[1]
         return options
 
     def work(self, options: Values, variables: Values) -> Values:

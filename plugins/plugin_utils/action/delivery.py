@@ -1,7 +1,5 @@
 """The controller's side of delivery: run a module, and send what it lacks over Ansible's own connection."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,10 +24,6 @@ _BATCH = 1 << 30  # what may wait in the host's temporary folder
 class DeliveringAction(ControllerAction):
     _requires_connection = True
     _supports_async = True
-
-    def options(self) -> Values:
-        """Return the task's options. The module of the same name checks them."""
-        return super().options() if hasattr(self, "OPTIONS") else dict(self._task.args)
 
     @property
     def way(self) -> str:
@@ -148,3 +142,10 @@ class DeliveringAction(ControllerAction):
         if self._connection.become:
             self._fixup_perms2([folder, *incoming], execute=False)
         return incoming
+
+
+class ModuleAction(DeliveringAction):
+    """An action that passes its options on to the module of the same name, which checks them."""
+
+    def options(self) -> Values:
+        return dict(self._task.args)

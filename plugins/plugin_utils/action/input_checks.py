@@ -1,25 +1,37 @@
 """Take a task's options and a host's variables as the user typed them. Not a plugin, and not public."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any
 
 import yaml
+from ansible.module_utils.common.yaml import yaml_load
 from ansible.plugins.action import ActionBase
 
 from ...module_utils.common.schema import Values
 from ...module_utils.vendors.registry import RUNTIMES
 from ..common.errors import InputError
+from ..common.paths import COLLECTION
 from ..inputs import variable_names, variable_values
 from .spelling import Spelling, is_role_default
 
 # The options that hold versions and names further down. Others, such as `facts`, hold real numbers.
 INSTALLER_OPTIONS = [f"{runtime.toolkit}_installers" for runtime in RUNTIMES.values()]
 _NESTED_TEXT = ("stacks", "pins", "runfiles", "prebuilt", "installers", *INSTALLER_OPTIONS)
+_OF_SPEC = ("type", "elements", "required", "default", "choices")
 
 variable_names.known()  # before Ansible forks
+
+
+def documented_options(module: str) -> dict[str, Values]:
+    """Return the argument spec that a module's documentation describes."""
+    source = (COLLECTION / "plugins/modules" / f"{module}.py").read_text(encoding="utf-8")
+    documentation = source.partition('DOCUMENTATION = """')[2].partition('"""')[0]
+    options = yaml_load(documentation)["options"]
+    specs = {name: {key: row[key] for key in _OF_SPEC if key in row} for name, row in options.items()}
+    if "prefix" in specs:  # it is a path on the host, so the controller must not expand ~
+        specs["prefix"]["type"] = "str"
+    return specs
 
 
 def as_typed(action: ActionBase, value: Any) -> Any:

@@ -4,8 +4,6 @@ Ansible notes on each number and key where it read it. That note is private to A
 spelling counts only if it reads as the very same value, and callers must cope without one.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from datetime import date

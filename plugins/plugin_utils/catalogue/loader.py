@@ -1,7 +1,5 @@
 """The facts in data/, as typed records."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import product

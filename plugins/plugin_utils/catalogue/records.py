@@ -1,7 +1,5 @@
 """The catalogue's facts, as typed records."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 

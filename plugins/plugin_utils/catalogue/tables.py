@@ -1,7 +1,5 @@
 """The shapes of the data files that are used as they are written. Each file's header explains its keys."""
 
-from __future__ import annotations
-
 from typing import Generic, TypedDict, TypeVar
 
 _Value = TypeVar("_Value")
@@ -118,7 +116,7 @@ class ToolkitsTable(TypedDict):
     cudnn_limits: list[dict[str, str]]
 
 
-class KernelRow(TypedDict, total=False):
+class ExtensionRow(TypedDict, total=False):
     name: str
     release: dict[str, str]
     setup: str
@@ -131,8 +129,8 @@ class KernelRow(TypedDict, total=False):
     mib_per_job: int
 
 
-class KernelsTable(TypedDict):
-    kernels: list[KernelRow]
+class ExtensionsTable(TypedDict):
+    extensions: list[ExtensionRow]
 
 
 class ApexExtensionRow(TypedDict, total=False):

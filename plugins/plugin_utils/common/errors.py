@@ -1,7 +1,5 @@
 """Errors that users see. Each is one line that names the cause and the way out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 

@@ -1,7 +1,5 @@
 """Find the collection's files, and the controller's own folders by the XDG Base Directory Specification."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The parts of a plan that the solver and the vendors share."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 from typing import cast
 

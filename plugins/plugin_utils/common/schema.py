@@ -1,7 +1,5 @@
 """The data that only the controller stores or reports. module_utils/common/schema.py has that of the hosts."""
 
-from __future__ import annotations
-
 from typing import TypedDict
 
 from ...module_utils.common.schema import ConflictRow, Lock

@@ -1,7 +1,5 @@
 """Shape text for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 

@@ -1,7 +1,5 @@
 """Read the small text files that users write, however their editor saved them."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Dotted numbers: drivers, CUDA, glibc and compute capabilities."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from packaging.specifiers import SpecifierSet

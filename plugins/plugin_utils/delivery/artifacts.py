@@ -1,7 +1,5 @@
 """The files that each kind of work needs, and where the controller gets them."""
 
-from __future__ import annotations
-
 import os
 import tarfile
 from collections.abc import Callable, Iterator, Sequence

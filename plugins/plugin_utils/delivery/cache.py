@@ -4,8 +4,6 @@ downloads/SHA256/NAME    every file
 made/KEY                 the SHA-256 of an archive that was made here: a git checkout, or a pack of system packages
 """
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -56,7 +54,8 @@ class Cache:
             raise HostError(f"the bundle lacks {need.label}; make it again, from this inventory and fresh facts")
         if need.urls:
             return download.fetch(need.urls(), need.key, self.downloads)
-        assert need.make
+        if not need.make:
+            raise HostError(f"there is no source for {need.label}")
         with file_lock(self.root / "made" / f".{need.key}.lock"):
             return self.find(need) or self._make(need, need.make)
 

@@ -1,7 +1,5 @@
 """Fix an extension's source, name its wheel in the cache, and list the files that a compile needs."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from ...module_utils.common.formats import digest

@@ -1,7 +1,5 @@
 """Have the hosts' system packages downloaded on the controller, in a container of the hosts' system."""
 
-from __future__ import annotations
-
 import json
 import platform
 import re

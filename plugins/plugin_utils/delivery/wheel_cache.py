@@ -1,7 +1,5 @@
 """The controller's cache of compiled wheels, and what makes a wheel fit."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

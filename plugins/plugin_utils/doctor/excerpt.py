@@ -1,20 +1,10 @@
 """A few kilobytes of a log, cleared of what terminals and launchers add."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 
-_ESCAPES = (
-    "\\u001b",
-    "\\u001B",
-    "\\x1b",
-    "\\033",
-    "#033",
-    "^[",
-    "ESC",
-    "\u241b",
-)  # as JSON, repr, rsyslog and less write it
+# The escape character, as JSON, repr, rsyslog and less write it.
+_ESCAPES = ("\\u001b", "\\u001B", "\\x1b", "\\033", "#033", "^[", "ESC", "\u241b")
 _CONTROL = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\(B|\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\))")
 _WRITTEN_BREAK = re.compile(r"\\[rn]")
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"

@@ -1,7 +1,5 @@
 """From a log or a failed run to findings, root cause first, and from findings to text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -89,6 +87,10 @@ def faults_in(sightings: Sequence[Sighting], known: Mapping[str, str] | None = N
         values = clues | hardware | dict(known or {}) | _merged(seen)
         faults.append(Fault(kind, list(distinct.values())[:_EVIDENCE_LINES], values, level))
     return faults
+
+
+def faults_in_output(text: str, known: Holes) -> list[Fault]:
+    return faults_in(scan([text.encode(errors="replace")]), known)
 
 
 def conclude(faults: Sequence[Fault], context: Context) -> list[Finding]:

@@ -1,7 +1,5 @@
 """A log's bytes as pieces of UTF-8, whatever it was saved or compressed with."""
 
-from __future__ import annotations
-
 import bz2
 import codecs
 import gzip

@@ -1,7 +1,5 @@
 """Write a finding: the sentences of data/remedies.yml, filled from the evidence, the catalogue and the solver."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence

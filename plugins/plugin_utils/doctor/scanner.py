@@ -4,8 +4,6 @@ All of the log is reduced to its letters and searched for the phrases' anchors b
 few kilobytes around a hit are cleaned and matched in full.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """data/signatures.yml as records, and the language of its phrases. docs/how-to/doctor.md describes both."""
 
-from __future__ import annotations
-
 import itertools
 import operator
 import re

@@ -1,7 +1,5 @@
 """A Dockerfile that needs no context and builds what a host would get, from the same lock, in /opt/gpufleet."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """The files that gpufleet keeps up to date in an environment: launchers, the plan that they read, and a check."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """A planned stack as a requirements file, a conda environment file or a Dockerfile."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """All that goes to a host with a stack's plan. Installing it and looking for drift must agree on this."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Choose Apex's revision and extensions for a planned stack. Pure."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...module_utils.common.schema import StackPlan

@@ -1,7 +1,5 @@
 """Facts for a host that cannot be probed now: saved ones, or as much as a description tells."""
 
-from __future__ import annotations
-
 from ...module_utils.common.formats import FACTS_FORMAT
 from ...module_utils.common.schema import Accelerator, Facts, GpuFacts
 from ...module_utils.prefix.store import DEFAULT_PREFIX

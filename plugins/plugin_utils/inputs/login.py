@@ -3,8 +3,6 @@
 SSH hands each command to the account's login shell, which reads it before /bin/sh does.
 """
 
-from __future__ import annotations
-
 import re
 import shlex
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The user's mirrors, proxy and CA, checked, and with the logins taken out."""
 
-from __future__ import annotations
-
 import re
 import ssl
 from collections.abc import Mapping, Sequence

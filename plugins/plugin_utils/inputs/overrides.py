@@ -1,7 +1,5 @@
 """Lay the command's --stack and --pin over what the inventory asks for, and say what does not apply."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Keep a saved probe to one host: count repeated samples once, and refuse the output of several hosts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

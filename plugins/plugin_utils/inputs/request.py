@@ -1,7 +1,5 @@
 """What the user asks for: stacks with their versions, pins and extras, checked and normalised."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields

@@ -1,7 +1,5 @@
 """The user's own packages, from a list or a requirements file, as requirements that a lock can hold."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Read a host from saved output: gpu_facts JSON, nvidia-smi in any format, lspci, sysfs or collect_env."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

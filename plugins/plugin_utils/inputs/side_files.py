@@ -3,8 +3,6 @@
 A file is passed over only for a reason. Any other is left to Ansible, which reads it or says that it cannot.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """Ask sinfo for Slurm's nodes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Take a value of the user's as text, unless YAML has changed it on the way."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ..common.errors import InputError

@@ -1,7 +1,5 @@
 """Check what the keys of a recipe in the user's stack file mean. Their types are right by now."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date

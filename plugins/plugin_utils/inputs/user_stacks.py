@@ -1,7 +1,5 @@
 """The user's own stack files: found beside the inventory, checked key by key, and added to the catalogue."""
 
-from __future__ import annotations
-
 import re
 import types
 import typing

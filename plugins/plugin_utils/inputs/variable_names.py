@@ -1,7 +1,5 @@
 """Notice a variable that was meant for gpufleet, and that nothing reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher

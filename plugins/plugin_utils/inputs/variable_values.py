@@ -4,8 +4,6 @@ Ansible's own check of role arguments turns anything into text, so `gpufleet_mod
 No message shows text that the user gave, since it may hold a login.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Protocol

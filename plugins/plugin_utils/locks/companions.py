@@ -4,8 +4,6 @@ uv takes a package from PyTorch's index only if it is a direct requirement, and 
 needs. So a companion that another package brings in has to be asked for by name.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 
 from packaging.specifiers import SpecifierSet

@@ -1,7 +1,5 @@
 """Plan the gcc that an environment falls back on for torch.compile and Triton."""
 
-from __future__ import annotations
-
 from ...module_utils.common.schema import LockRequest, StackPlan, ToolkitPlan
 from ...module_utils.prefix.compiler import OLDEST_GCC
 from ...module_utils.vendors.registry import runtime_of

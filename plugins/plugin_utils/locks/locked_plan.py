@@ -1,7 +1,5 @@
 """Keep a host's plan as it was first given, whatever a later release of gpufleet would make of the same request."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path

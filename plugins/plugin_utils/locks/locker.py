@@ -1,7 +1,5 @@
 """Find or make the lock of a planned stack or toolkit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial

@@ -1,7 +1,5 @@
 """Find out whether a mirror of PyTorch's index can be used from here."""
 
-from __future__ import annotations
-
 from html.parser import HTMLParser
 from http import HTTPStatus
 from http.client import HTTPException

@@ -1,7 +1,5 @@
 """Plan a live host: the solver, plus what only the controller knows (earlier locks, sources that answer)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Take pins and locks back from the hosts, when the controller's folder of locks is lost or was never copied."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence

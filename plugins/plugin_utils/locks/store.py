@@ -17,8 +17,6 @@ from ...module_utils.common.schema import Lock, LockRequest, StackPlan
 from ..common.errors import LockError, NotBundledError
 from ..common.schema import Choice, HostRecord
 
-DEFAULT_FOLDER = "~/.local/state/gpufleet"
-
 
 class LockStore:
     """As one host sees it.

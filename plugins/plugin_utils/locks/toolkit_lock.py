@@ -1,7 +1,5 @@
 """Plan a CUDA toolkit or cuDNN for a host and lock it, from the next source if conda-forge cannot serve it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast

@@ -1,7 +1,5 @@
 """The newest pins that work on every host of a group that must train together."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 

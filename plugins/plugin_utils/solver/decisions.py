@@ -1,7 +1,5 @@
 """Turn the chosen candidate into a stack's plan: pins, settings and variables, each with its reason."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What must be locked and installed for a chosen candidate. Hosts with equal specs share one lock."""
 
-from __future__ import annotations
-
 import re
 
 from ...module_utils.binaries.fatbin import TORCH_BINARIES

@@ -1,7 +1,5 @@
 """Size a stack's launchers to the host: how many devices, and what fits the smallest of them."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from ...module_utils.common.schema import Job

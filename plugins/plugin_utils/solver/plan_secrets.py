@@ -1,7 +1,5 @@
 """Keep the values of a user's variables out of the plans that are printed."""
 
-from __future__ import annotations
-
 from copy import copy
 from pathlib import Path
 from typing import TypedDict, TypeVar

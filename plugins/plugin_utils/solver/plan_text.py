@@ -1,7 +1,5 @@
 """A host's plan in plain lines, for Ansible's output and the command line alike."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """Explain a request that no candidate satisfies: the facts that conflict, and the smallest change that works."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """The candidates for a stack, best first, and the rules that each must pass."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache

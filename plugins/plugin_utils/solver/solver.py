@@ -1,7 +1,5 @@
 """The one solver. Pure: the same host, requests, sources and catalogue always give the same plan."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import cast

@@ -1,7 +1,5 @@
 """Every stack and version on every kind of host: its pins and lock, or its refusal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, product
 from typing import TypedDict

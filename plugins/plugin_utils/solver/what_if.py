@@ -1,7 +1,5 @@
 """What becomes of a host's stacks when its driver, system or cards change."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from ...module_utils.common.schema import StackPlan

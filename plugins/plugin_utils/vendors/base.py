@@ -1,7 +1,5 @@
 """What the solver asks of a maker of accelerators. NVIDIA's GPUs are built in, and do not go through this."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """Tell whether a host can be planned for at all."""
 
-from __future__ import annotations
-
 from ...module_utils.vendors.registry import RUNTIMES
 from ..catalogue.records import Catalogue
 from ..catalogue.stacks import MACHINES

@@ -1,7 +1,5 @@
 """The vendors that the solver can plan for. It reaches them only through this."""
 
-from __future__ import annotations
-
 from ..inputs.host import Host
 from .ascend.vendor import Ascend
 from .base import Vendor

@@ -1,7 +1,5 @@
 """The part of a bundle that installs gpufleet itself, with its Python and dependencies, where there is no network."""
 
-from __future__ import annotations
-
 import json
 import os
 from importlib import metadata

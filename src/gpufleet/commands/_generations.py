@@ -1,7 +1,5 @@
 """What the commands `history`, `rollback`, `gc` and `remove` share."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Plans for machines that are described or were probed earlier."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

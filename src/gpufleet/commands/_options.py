@@ -1,7 +1,5 @@
 """The groups of options that several commands share."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

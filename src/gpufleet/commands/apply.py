@@ -1,7 +1,5 @@
 """probe, plan, install and verify"""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """pack all that an inventory needs into one file, for hosts with no network; contacts no host"""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

@@ -1,7 +1,5 @@
 """show or prune the controller's cache, or with -i or -l the hosts' caches"""
 
-from __future__ import annotations
-
 import argparse
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """name the cause and the fix: in a log, or on a machine before anything crashes"""
 
-from __future__ import annotations
-
 import argparse
 import os
 import select

@@ -1,7 +1,5 @@
 """write a plan as a requirements file, a conda environment file or a Dockerfile"""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """remove the generations that are not live, previous or in use"""
 
-from __future__ import annotations
-
 import argparse
 
 from . import _generations

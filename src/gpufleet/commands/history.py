@@ -1,7 +1,5 @@
 """list each environment's generations, and what differs between them"""
 
-from __future__ import annotations
-
 import argparse
 
 from . import _generations

@@ -1,7 +1,5 @@
 """make the locks that are missing, or with --upgrade all of them afresh; changes no host"""
 
-from __future__ import annotations
-
 import argparse
 import sys
 import tempfile

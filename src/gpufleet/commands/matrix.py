@@ -1,7 +1,5 @@
 """resolve the lock of every stack and version on every kind of host, or show its refusal"""
 
-from __future__ import annotations
-
 import argparse
 import sys
 import tempfile

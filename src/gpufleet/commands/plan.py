@@ -1,7 +1,5 @@
 """show what each host would get, and why; changes nothing"""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """remove environments, and nothing that gpufleet did not make"""
 
-from __future__ import annotations
-
 import argparse
 
 from . import _generations

@@ -1,7 +1,5 @@
 """the whole fleet on one HTML page, or as JSON or CSV"""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """return an environment to its previous generation, with no network"""
 
-from __future__ import annotations
-
 import argparse
 
 from . import _generations

@@ -1,7 +1,5 @@
 """run a command in an environment: gpufleet run ENV -- COMMAND"""
 
-from __future__ import annotations
-
 import argparse
 import os
 from typing import NoReturn

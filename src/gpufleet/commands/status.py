@@ -1,7 +1,5 @@
 """tell whether each host still matches its plan, and what drifted; changes nothing"""
 
-from __future__ import annotations
-
 import argparse
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import FAILED

@@ -1,7 +1,5 @@
 """run real work in the installed environments"""
 
-from __future__ import annotations
-
 import argparse
 
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader

@@ -1,7 +1,5 @@
 """A file that a command writes its result to."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What the plans of many hosts add up to, in a few lines."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
 

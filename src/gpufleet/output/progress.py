@@ -1,7 +1,5 @@
 """Show each host's step while a playbook runs."""
 
-from __future__ import annotations
-
 import sys
 import time
 from typing import Self

@@ -1,7 +1,5 @@
 """The result of `gpufleet status` in Prometheus's text format."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -21,7 +19,7 @@ def as_text(hosts: Sequence[HostOutcome]) -> str:
     examined = gauge("host_examined", "1 if the host answered and was examined.", "host")
     planned = gauge("host_planned", "1 if what the inventory asks for can work on the host.", "host")
     drifted = gauge("host_drifted", "1 if the host has drifted in any way.", "host")
-    gpus = gauge("host_gpus", "The GPUs or NPUs that the plan counts on.", "host")
+    gpus = gauge("host_gpus", "The cards that the plan counts on.", "host")
     reboot = gauge("host_reboot_required", "1 if a new driver waits for a reboot.", "host")
     drift = gauge("drift", "The differences of one kind.", "host", "environment", "kind")
     result = gauge("verification", "1 for the result of the last verification.", "host", "environment", "status")

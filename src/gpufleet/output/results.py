@@ -1,7 +1,5 @@
 """Print the hosts' outcomes, and choose the exit code."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

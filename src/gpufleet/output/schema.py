@@ -1,7 +1,5 @@
 """What a command has learnt of one host. docs/reference/commands.md says what the keys mean."""
 
-from __future__ import annotations
-
 from typing import TypedDict
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import (
@@ -38,6 +36,7 @@ class HostOutcome(HostPlan, total=False):
     allreduce: list[AllreduceReport]
     drift: list[Drift]
     findings: list[Finding]
+    host_findings: list[Finding]
     what_if: dict[str, dict[str, str | None]]
     exports: list[Export]
     changes: list[dict[str, str | None]]

@@ -1,7 +1,5 @@
 """Live progress on standard error and the closing table on standard output."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Iterator
@@ -38,6 +36,7 @@ def status_table(hosts: list[HostOutcome]) -> None:
         details += (
             f"{host['name']}: {each['name']}: its last verification failed: {each['reason']}" for each in failed
         )
+        details += findings.lines([{**found, "host": host["name"]} for found in host.get("host_findings", ())])
         kinds = ", ".join(dict.fromkeys(row["kind"] for row in drift)) or ("none" if "drift" in host else "not known")
         first, *rest = _rows({**host, "environments": {}}, check_mode=False)
         rows += [first | {"drift": kinds} | ({"status": "drifted"} if drift and host["status"] == "ok" else {}), *rest]

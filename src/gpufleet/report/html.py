@@ -1,7 +1,5 @@
 """The report as one HTML page. All text goes through Jinja's escaping; the script only shows and hides."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """Hosts by environment: the state of each cell and of each host, and why."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Compare each card's measured throughput with that of cards like it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

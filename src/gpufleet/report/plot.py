@@ -1,7 +1,5 @@
 """Where the throughput plot puts each card. Horizontal places are percentages of its width."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

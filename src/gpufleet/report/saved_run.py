@@ -1,7 +1,5 @@
 """Read hosts from saved --json output, and bring hosts from anywhere into one shape."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
@@ -36,6 +34,7 @@ class _ByName:
 
 
 _TEXTS = _ByName(str)
+_FINDING = {"kind": str, "evidence": [str], "cause": str, "fix": str}
 # All that the report reads of a host.
 _HOST = {
     "name": str,
@@ -69,7 +68,8 @@ _HOST = {
     ],
     "allreduce": [{"scope": str, "status": str, "detail": str}],
     "drift": [{"kind": str, "environment": str, "message": str}],
-    "findings": [{"kind": str, "evidence": [str], "cause": str, "fix": str}],
+    "findings": [_FINDING],
+    "host_findings": [_FINDING],
 }
 
 

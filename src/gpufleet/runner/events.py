@@ -1,7 +1,5 @@
 """Fold Ansible's events into one outcome for each host."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -141,8 +139,8 @@ def _record(host: HostOutcome, action: str, result: Result) -> None:
         _copy(result, host, "drift", "environments", "verification", "reboot_required")
     elif result.get("settled"):
         _copy(result, host, "environments", "verification")
-    elif action in ("host_cache", "env_generations"):
-        _copy(result, host, "cache", "generations", "switched", "removed", "additions")
+    elif action in ("host_cache", "env_generations", "diagnose"):
+        _copy(result, host, "cache", "generations", "switched", "removed", "additions", "host_findings")
     elif action == "env_verify":
         host["verification"] = _with_reports(host["verification"], result.get("verification", []))
 

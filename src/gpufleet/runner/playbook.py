@@ -1,7 +1,5 @@
 """Run one of the collection's playbooks on real hosts, through ansible-runner."""
 
-from __future__ import annotations
-
 import argparse
 import getpass
 import json

@@ -1,7 +1,5 @@
 """Ctrl-C and SIGTERM while a playbook runs."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading

@@ -1,7 +1,5 @@
 """Resolve the conda-forge part of a lock, for the host's CPU architecture and glibc."""
 
-from __future__ import annotations
-
 import asyncio
 
 import rattler

@@ -1,7 +1,5 @@
 """Resolve NVIDIA's redistributable archives from a manifest, so that a lock fixes their hashes."""
 
-from __future__ import annotations
-
 import json
 from http.client import HTTPException
 

@@ -1,7 +1,5 @@
 """Resolve the Python packages of a lock with uv: one file and one hash for each."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

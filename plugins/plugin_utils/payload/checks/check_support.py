@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Callable, Sequence
 
 PLAN: dict[str, Any] = json.loads(Path("plan.json").read_text(encoding="utf-8"))
-DEVICE: str = PLAN["device"]  # cuda, npu or cpu
+DEVICE: str = PLAN["device"]  # torch's name for it, such as cuda or cpu
 ON_GPU = DEVICE != "cpu"
 TRAIN: bool = PLAN["train"]
 

@@ -21,8 +21,8 @@ def build() -> str:
         planned = (pins["torch"], pins.get("cuda"))
         require((version, cuda) == planned, f"torch and CUDA are {(version, cuda)}, but the plan has {planned}")
         require(torch.ones(2).numpy().sum() == 2, "torch and NumPy disagree")
-    if DEVICE == "npu":
-        __import__("torch_npu")
+    if PLAN.get("device_package"):  # it adds another vendor's cards to torch
+        __import__(PLAN["device_package"])
     if ON_GPU:
         getattr(torch, DEVICE).init()  # unlike is_available(), it says why it fails
     return f"torch {version}, CUDA {cuda or 'none'}"

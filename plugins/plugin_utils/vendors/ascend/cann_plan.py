@@ -1,7 +1,5 @@
 """Plan how a host gets CANN."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ....module_utils.common.schema import Facts, LockRequest, ToolkitPlan, UserFile

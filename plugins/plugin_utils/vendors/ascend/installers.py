@@ -1,7 +1,5 @@
 """Read the names of CANN's installers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from urllib.parse import unquote

@@ -1,7 +1,5 @@
 """Plan for Huawei's Ascend NPUs: which torch_npu goes with which torch and CANN."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """List the drivers that a host's system has and its GPUs take, best first. Pure."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

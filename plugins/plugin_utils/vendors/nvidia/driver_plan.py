@@ -1,7 +1,5 @@
 """Choose what to do about a host's driver: keep it, or which branch, module and packages to install. Pure."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from typing import cast

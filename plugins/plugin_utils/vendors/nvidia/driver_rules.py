@@ -1,7 +1,5 @@
 """Tell which of NVIDIA's drivers can serve a host's GPUs."""
 
-from __future__ import annotations
-
 from ....module_utils.common.schema import DriverAdvice
 from ...catalogue.records import Catalogue
 from ...common.plan import Conflict

@@ -3,8 +3,6 @@
 Pure. Where NCCL's default is right, nothing is set.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from ipaddress import IPv4Address, IPv4Interface, ip_interface

@@ -1,7 +1,5 @@
 """Judge the RDMA ports of hosts from their facts. Facts that release 0.4.0 saved lack some keys."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

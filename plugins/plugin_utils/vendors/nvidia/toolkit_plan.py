@@ -1,7 +1,5 @@
 """Choose where a CUDA toolkit comes from, its host compiler, and the cuDNN that fits. Pure."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,9 +1,9 @@
 ---
-# Extensions that are compiled for the planned torch and GPUs, by the wheel builder.
-# `release` is a source release on the package index; `setup` is a setup.py in builds/ for sources that are installed.
+# Extensions that are compiled for the planned torch and GPUs, by the wheel builder. apex.yml has Apex.
+# `release` is a source release on the package index; `setup` is a setup.py in payload/builds for sources that are installed.
 # `patch` is a diff in patches/ for a release.
 # `includes` are header folders in site-packages. `archs` maps a major compute capability to the project's own name for it.
-kernels:
+extensions:
   - name: flash-attn
     release: {package: flash-attn, version: 2.8.3, sha256: 1e71dd64a9e0280e0447b8a0c2541bad4bf6ac65bdeaa2f90e51a9e57de0370d}
     modules: [flash_attn_2_cuda]
