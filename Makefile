@@ -14,7 +14,7 @@ POWER_CUTS = 30
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios docs bench dist
+.PHONY: up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios docs bench dist sanity
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \
@@ -75,6 +75,9 @@ dist: .venv/.runtime
 	uv build --wheel --out-dir dist
 	ansible-galaxy collection build --force --output-path dist
 	cp dist/gpufleet-stack-$$(sed -n 's/^version: //p' galaxy.yml).tar.gz dist/gpufleet-stack.tar.gz
+
+sanity: dist
+	tools/sanity.sh dist/gpufleet-stack.tar.gz
 
 .venv/.runtime: pyproject.toml
 	tools/bootstrap.sh

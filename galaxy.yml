@@ -23,5 +23,6 @@ build_ignore:
   - requirements-dev.txt
   - site.yml
   - src
-  - tests
+  - tests/[!s]*
+  - tests/s*.py
   - tools

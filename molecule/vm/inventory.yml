@@ -2,7 +2,6 @@
 lab:
   vars:
     image: vm
-    docker_options: "{{ ['--device=/dev/kvm'] if '/dev/kvm' is exists else [] }}"
     ssh_attempts: 300
     ansible_timeout: 120  # under software emulation even sudo is slow
     gpufleet_probe_timeout: 120

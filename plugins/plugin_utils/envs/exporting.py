@@ -9,6 +9,7 @@ import yaml
 from ...module_utils.common.schema import Lock, StackPlan
 from ...module_utils.common.secret_variables import secrets_among
 from ...module_utils.prefix import micromamba
+from ..common.errors import InputError
 from ..locks.locker import Locker
 from .dockerfile import Dockerfile
 
@@ -20,7 +21,8 @@ def export(
 ) -> tuple[str, list[str]]:
     """Return the file's text, and what of the plan it cannot hold."""
     lock, _ = locker.stack(stack)
-    assert lock is not None
+    if lock is None:
+        raise InputError(f"{name} has no lock yet, and check mode makes none; leave out --check")
     sources = locker.sources
     secrets = secrets_among(stack["environment"])
     if kind == "dockerfile" and stack["install"].get("docker"):
