@@ -14,7 +14,9 @@ POWER_CUTS = 30
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios docs bench dist sanity
+.PHONY: setup up test lint unit scenario test-tools test-slow unit-slow faults power-cuts scenarios docs bench dist sanity
+
+setup: .venv/.runtime
 
 up: .venv/.runtime
 	gpufleet apply -i inventories/local/hosts.yml --stack '$(STACKS)' \

@@ -45,7 +45,7 @@ argument_specs:
           C(gpufleet) in C($XDG_STATE_HOME) or C(~/.local/state).
         type: str
       gpufleet_prefix:
-        description: Where free disk space is measured.
+        description: The host's folder for all that gpufleet installs, with no spaces or shell characters. C(~/.local/share/gpufleet) if not set.
         type: str
       gpufleet_probe_timeout:
         description: Seconds for one call of C(nvidia-smi). 30 if not set.
