@@ -14,7 +14,7 @@ options:
   name: {description: The environment., type: str, required: true}
   group: {description: A group that may read and run it. Only its owner may change it., type: str}
   modulefiles: {description: A folder on C(MODULEPATH). It gets C(gpufleet/NAME.lua)., type: path}
-  kernels: {description: A folder of Jupyter kernels. It gets C(gpufleet-NAME), which needs ipykernel., type: path}
+  kernels: {description: "A folder of Jupyter kernels. It gets C(gpufleet-NAME), which needs ipykernel.", type: path}
   check_only:
     description: Only fail if it could not be published. The environment need not exist yet.
     type: bool

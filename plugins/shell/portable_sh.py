@@ -1,9 +1,5 @@
 """Ansible's sh plugin, adapted to accounts that its own cannot use."""
 
-from ansible.plugins.shell import sh
-
-from ..plugin_utils.inputs import login
-
 DOCUMENTATION = """
 name: portable_sh
 short_description: /bin/sh behind csh, fish, a start-up file that prints, or a small /tmp
@@ -20,6 +16,10 @@ options:
     type: str
     vars: [{name: ansible_gpufleet_tmpdir}]
 """
+
+from ansible.plugins.shell import sh
+
+from ..plugin_utils.inputs import login
 
 
 class ShellModule(sh.ShellModule):

@@ -15,7 +15,6 @@ from ..prefix import toolkits
 from ..prefix.activation import SECRETS, activated
 from ..prefix.store import Store, read_state
 from .group_access import can_enter
-from .group_access import share as share
 
 _MARK = "Written by gpufleet"
 _READ_SECRETS = """local secrets = loadfile({file})  -- nil for a user who may not read them

@@ -57,7 +57,7 @@ def _driver(machine: Machine) -> Iterator[Fault]:
         if loaded and release != loaded and (state != "ok" or version_key(release) < version_key(loaded))
     }
     if state == "mismatch" or others:
-        values = {"library_version": next(iter(others.values()))} if others else {}
+        values = {"library_version": next(iter(others.values()), "")} if others else {}
         yield Fault("driver_library_mismatch", [*evidence, *others], values)
     elif state in ("absent", "not_loaded") and present:
         held = any(gpu["kernel_driver"] == "nouveau" for gpu in facts["gpus"])

@@ -122,7 +122,7 @@ def plan_cudnn(host: Host, options: ToolkitOptions, catalogue: Catalogue) -> Too
     version = fitting[0] if typed == "auto" else next((v for v in fitting if starts_with(v, typed)), typed)
     if problem := _misfit(version, cuda, host, catalogue):
         raise InputError(f"{problem}; use {f'cuDNN {fitting[0]}' if fitting else 'another toolkit'}")
-    label, major = ".".join(version.split(".")[:3]), cuda.split(".")[0]
+    label, major = ".".join(version.split(".")[:3]), cuda.partition(".")[0]
     source = ("archive" if archive else "redist") if options["source"] == "auto" else options["source"]
     if not archive and (source == "archive" or version_key(version) < (8, 5)):
         raise InputError(f"cuDNN {version} needs NVIDIA's archive of it; name that in cudnn_archive")
