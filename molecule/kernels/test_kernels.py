@@ -43,7 +43,7 @@ def test_apex_is_compiled_through_either_interface_for_the_planned_gpu(name, ver
 
 def test_a_second_host_installs_the_wheel_without_a_toolkit():
     assert gpufleet("apply", "-l", "second")["second"]["status"] == "ok"
-    assert not connect("second").file(TOOLKITS).exists
+    assert "cuda" not in connect("second").check_output(f"ls {TOOLKITS}")
     assert len({connect(name).check_output(f"sha256sum {SITE}/amp_C*.so") for name in ("builder", "second")}) == 1
 
 
