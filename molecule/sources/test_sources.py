@@ -49,7 +49,7 @@ def test_newer_gpus_get_a_newer_verl_with_vllm(name, version):
     host = gpufleet("apply", "-l", name)[name]
     checks = [check["name"] for check in host["verification"][0]["checks"] if check["ok"]]
     assert (host["stacks"]["verl"]["pins"]["verl"], host["changed"]) == (version, False)
-    assert checks == ["binaries", "binaries", "torch", "training", "verl-settings", "vllm"]
+    assert checks == ["binaries", "binaries", "torch", "training", "compile", "verl-settings", "vllm"]
 
 
 def test_make_up_on_a_bare_machine(tmp_path):
