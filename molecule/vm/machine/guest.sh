@@ -6,7 +6,7 @@ echo 'lab ALL=NOPASSWD: ALL' >/etc/sudoers.d/lab
 mkdir /etc/stand-in
 echo '/dev/vda / ext4 defaults 0 0' >/etc/fstab
 
-printf '[Match]\nName=eth0\n\n[Network]\nAddress=10.0.2.15/24\n' >/etc/systemd/network/lab.network
+printf '[Match]\nName=eth0\n\n[Network]\nAddress=10.0.2.15/24\nGateway=10.0.2.2\n' >/etc/systemd/network/lab.network
 systemctl enable systemd-networkd.service
 systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer e2scrub_reap.service \
     fstrim.timer systemd-networkd-wait-online.service serial-getty@.service getty@.service getty-static.service \
