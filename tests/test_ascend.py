@@ -1,5 +1,6 @@
 """Ascend NPUs, and the cards that are only recognised."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -14,7 +15,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors impor
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import from_facts
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.vendors.ascend import cann_plan
-from support import CATALOGUE, files, host, plan
+from support import CATALOGUE, ROOT, files, host, plan
 
 NPU = host("Ascend 910B", machine="aarch64")
 SYSTEM = {"format": 1, "os": {"id": "ubuntu", "version": "22.04"}, "glibc": "2.35", "machine": "aarch64"}
@@ -126,3 +127,15 @@ def test_the_installers_run_toolkit_first_and_a_failure_keeps_the_earlier_instal
     variables = {"ASCEND_HOME_PATH": f"{home}/latest", "LD_LIBRARY_PATH": f"{home}/lib64"}
     assert toolkits.exports(store, "cann-8.2.RC1") == (variables, [f"{home}/bin"])
     assert (home / "set_env.sh").is_file()
+
+
+def test_shared_code_names_it_only_in_the_registries_and_in_released_names():
+    word = re.compile(r"(?i)ascend\b|ascend_|(?<![a-z])(cann|npus?)(?![a-z])")
+    paths = [*ROOT.glob("plugins/**/*.py"), *ROOT.glob("src/**/*.py")]
+    naming = {str(path.relative_to(ROOT)) for path in paths if word.search(path.read_text())}
+    assert {path for path in naming if "/ascend/" not in path and not path.endswith("/select_cann.py")} == {
+        "plugins/module_utils/vendors/registry.py",
+        "plugins/plugin_utils/vendors/registry.py",
+        "plugins/modules/gpu_facts.py",  # it documents the fact `cann`
+        "plugins/modules/select_pins.py",  # it documents the option `cann_installers`
+    }

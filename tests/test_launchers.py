@@ -8,7 +8,7 @@ import sys
 import pytest
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import env_files
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Card, Host
-from support import files, plan
+from support import files, host, plan
 
 TORCH = """import os, types
 cuda = types.SimpleNamespace(is_available=lambda: True, device_count=lambda: int(os.environ["COUNT"]))"""
@@ -120,3 +120,16 @@ def test_hydra_gets_its_overrides_in_one_run_and_yours_last(launch, tmp_path):
     stack = {"name": "verl", "extras": ["megatron"]}
     _, given = json.loads(launch(stack, "8.0", 80, "verl_train", "a=1", "--cfg", "job", "~b").stdout)
     assert given[-5:] == ["a=1", "~b", "--config-name=ppo_megatron_trainer", "--cfg", "job"]
+
+
+def test_another_vendors_cards_are_picked_by_its_own_variable(tmp_path):
+    (planned,) = plan(host("Ascend 910B", machine="aarch64"), "transformers")["stacks"].values()
+    own = {
+        path.partition("site-packages/")[2]: text for path, text in env_files.files(planned).items() if "site-" in path
+    }
+    files(tmp_path, {**own, "torch.py": TORCH.replace("cuda", "npu")})
+    command = [sys.executable, "-B", "-m", "gpufleet_jobs.launch", "--mode=single", "--dry-run", "train.py"]
+    variables = {"COUNT": "2", "ASCEND_RT_VISIBLE_DEVICES": "5,6"}
+    assert subprocess.check_output(command, cwd=tmp_path, env=variables, text=True).startswith(
+        "ASCEND_RT_VISIBLE_DEVICES=5 "
+    )

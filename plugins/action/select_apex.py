@@ -9,7 +9,7 @@ from ..plugin_utils.inputs.request import git_url
 class ActionModule(ControllerAction):
     def work(self, options: Values, variables: Values) -> Values:
         if options["git"]:
-            git_url(options["git"])  # a login in it must not reach the folder of locks
+            git_url(options["git"])  # a login in it must not reach the lock folder
         stack = options["stack"]
         inputs = {**options, "stack": [stack["pins"], stack["capabilities"]]}
         chosen = self.locker_of(stack).steady(f"Apex for {stack['stack']}", inputs, lambda: plan_apex(**options))

@@ -22,7 +22,7 @@ options:
     default: true
     version_added: 0.5.0
   conda_channel: {description: A mirror of conda-forge., type: str}
-  lock_dir: {description: The controller's folder of locks., type: path}
+  lock_dir: {description: The controller's lock folder., type: path}
   cache_dir: {description: "The controller's cache. By default C(gpufleet_cache_dir).", type: path}
 attributes:
   check_mode: {description: "Acts as with O(scratch), since nothing can be checked without a Python.", support: partial}

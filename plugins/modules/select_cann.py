@@ -16,7 +16,7 @@ options:
     default: []
   version: {description: The version that the stacks were planned for., type: str}
   conda_channel: {description: A mirror of conda-forge., type: str}
-  lock_dir: {description: The controller's folder of locks., type: path}
+  lock_dir: {description: The controller's lock folder., type: path}
 attributes:
   check_mode: {description: Reads a lock that exists and makes none., support: full}
 """

@@ -47,7 +47,7 @@ options:
     version_added: 0.5.0
   sources: {description: Where torch may come from., type: raw, default: [pypi, pytorch]}
   pytorch_index: {description: A mirror of PyTorch's index., type: str}
-  lock_dir: {description: The controller's folder of locks. By default C(.gpufleet) beside the inventory., type: path}
+  lock_dir: {description: The controller's lock folder. By default C(.gpufleet) beside the inventory., type: path}
   hide_secrets:
     description:
       - Show the secrets among a stack's variables as C(****). The filter C(gpufleet.stack.whole_plan) puts them back.

@@ -19,7 +19,7 @@ options:
   lock: {description: Whether to find or make the lock. A removal needs none., type: bool, default: true}
   conda_channel: {description: A mirror of conda-forge., type: str}
   nvidia_url: {description: A mirror of NVIDIA's C(compute) folder., type: str}
-  lock_dir: {description: The controller's folder of locks., type: path}
+  lock_dir: {description: The controller's lock folder., type: path}
 attributes:
   check_mode: {description: Reads a lock that exists and makes none., support: full}
 """

@@ -1,4 +1,4 @@
-"""What a host can give back to a controller that has lost its folder of locks."""
+"""What a host can give back to a controller that has lost its lock folder."""
 
 from __future__ import annotations
 

@@ -16,6 +16,7 @@ class Runtime:
 
     title: str  # the cards, in a sentence
     device: str  # torch's name for them
+    visible_variable: str  # the environment variable that picks among them
     package: str  # the pin of the Python package that adds them to torch
     device_node: str  # below /
     without_node: str  # what to say when that is missing

@@ -12,7 +12,7 @@ def default_cache() -> Path:
 
 
 def default_locks() -> Path:
-    """Return the folder of locks for a run whose inventory has no folder."""
+    """Return the lock folder for a run whose inventory has no folder."""
     return _folder("XDG_STATE_HOME", "~/.local/state")
 
 

@@ -18,7 +18,7 @@ class Choice(TypedDict, total=False):
 
 
 class HostRecord(TypedDict, total=False):
-    """A host's file in the folder of locks."""
+    """A host's file in the lock folder."""
 
     format: int
     stacks: dict[str, Choice]

@@ -1,7 +1,7 @@
 """The bundle: a tar archive, then one block with the format and the SHA-256 of every byte before it.
 
 downloads/, made/, wheels/    as in the controller's cache
-locks/, hosts/                as in the folder of locks
+locks/, hosts/                as in the lock folder
 controller/                   gpufleet itself; unpacked by hand
 """
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...module_utils.common.schema import StackPlan
 from ...module_utils.prefix.store import OWN_CHECKS, site_packages
+from ...module_utils.vendors.registry import runtime_of
 from ..catalogue import loader
 from ..common.errors import InputError
 from ..common.paths import PAYLOAD
@@ -32,7 +33,9 @@ def launchers(stack: StackPlan) -> dict[str, str]:
     install, found = stack["install"], {}
     if modules := install.get("launchers"):
         folder = site_packages(Path(), stack["pins"]["python"]) / _JOBS.name
-        plan = {key: stack[key] for key in ("pins", "settings", "arguments", "job", "warnings")}
+        plan: dict[str, object] = {key: stack[key] for key in ("pins", "settings", "arguments", "job", "warnings")}
+        if runtime := runtime_of(stack["pins"]):
+            plan |= {"device": runtime.device, "visible_variable": runtime.visible_variable}
         found[f"{folder}/plan.json"] = json.dumps({**plan, "absent_flags": install["absent_flags"]}, indent=1) + "\n"
         found |= {f"{folder}/{path.name}": path.read_text(encoding="utf-8") for path in sorted(_JOBS.glob("*.py"))}
         found |= {f"bin/{name}": _LAUNCHER.format(folder=folder, module=module) for name, module in modules.items()}

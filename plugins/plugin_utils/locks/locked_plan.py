@@ -47,7 +47,7 @@ def plan_digest(stack: StackPlan) -> str:
 
 
 def _without_secrets(stack: StackPlan) -> StackPlan:
-    """Blank out the values of the user's variables. The folder of locks is meant for version control."""
+    """Blank out the values of the user's variables. The lock folder is meant for version control."""
     plan: StackPlan = {**stack, "environment": stack["environment"] | dict.fromkeys(user_variables(stack), "")}
     plan.pop("lock", None)
     return plan

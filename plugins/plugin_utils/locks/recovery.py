@@ -1,4 +1,4 @@
-"""Take pins and locks back from the hosts, when the controller's folder of locks is lost or was never copied."""
+"""Take pins and locks back from the hosts, when the controller's lock folder is lost or was never copied."""
 
 import json
 import re

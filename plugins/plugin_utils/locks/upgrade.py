@@ -1,6 +1,6 @@
 """Locks in the making. `gpufleet lock` works in a scratch folder, shows what differs, and only then accepts it.
 
-SCRATCH/DIGEST/origin       the folder of locks that this one stands in for
+SCRATCH/DIGEST/origin       the lock folder that this one stands in for
 SCRATCH/DIGEST/used/HOST    the names of the files that the host's roles have used
 """
 
@@ -23,7 +23,7 @@ Change = dict[str, str | None]
 
 
 def stand_in(scratch: Path, folder: Path, host: str, afresh: bool) -> LockStore:
-    """Return a copy of the folder of locks, or with `afresh` an empty one."""
+    """Return a copy of the lock folder, or with `afresh` an empty one."""
     draft = folder if folder.is_relative_to(scratch) else scratch / digest(str(folder))
     with file_lock(scratch / ".lock"):
         if not draft.exists():

@@ -31,7 +31,7 @@ argument_specs:
         description: A mirror of conda-forge, or a list of them.
         type: raw
       gpufleet_lock_dir:
-        description: The controller's folder of locks.
+        description: The controller's lock folder.
         type: str
       gpufleet_install_environment:
         description: Variables for the installers on the host.

@@ -48,5 +48,5 @@ argument_specs:
         description: A mirror of NVIDIA's C(compute) folder, or a list of them.
         type: raw
       gpufleet_lock_dir:
-        description: The controller's folder of locks.
+        description: The controller's lock folder.
         type: str

@@ -41,7 +41,7 @@ argument_specs:
         description: A mirror of NVIDIA's C(compute) folder, or a list of them.
         type: raw
       gpufleet_lock_dir:
-        description: The controller's folder of locks. If not set, C(.gpufleet) beside the inventory, or for a list of hosts
+        description: The controller's lock folder. If not set, C(.gpufleet) beside the inventory, or for a list of hosts
           C(gpufleet) in C($XDG_STATE_HOME) or C(~/.local/state).
         type: str
       gpufleet_prefix:

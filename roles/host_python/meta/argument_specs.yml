@@ -19,5 +19,5 @@ argument_specs:
         description: A mirror of conda-forge, or a list of them.
         type: raw
       gpufleet_lock_dir:
-        description: The controller's folder of locks.
+        description: The controller's lock folder.
         type: str

@@ -17,6 +17,7 @@ _TYPED = re.compile(r"(?:huawei ?)?(?:ascend[ _-]?)?(910[bc]?|310p?)(?:a|pro[ab]
 RUNTIME = Runtime(
     title="Ascend NPUs",
     device="npu",
+    visible_variable="ASCEND_RT_VISIBLE_DEVICES",
     package="torch_npu",
     device_node="dev/davinci_manager",
     without_node="the host has no Ascend device node; install Huawei's driver",

@@ -15,7 +15,7 @@ DEVICE = [] if ON_GPU else ["--cpu"]
 
 
 def fairseq(command: str, *extra: str) -> str:
-    launcher = "gpufleet-" * command.startswith("train")
+    launcher = "gpufleet-" if command.startswith("train") else ""
     return run(*f"{launcher}fairseq-{command}".split(), *extra)
 
 

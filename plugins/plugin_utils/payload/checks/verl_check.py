@@ -188,7 +188,8 @@ def main() -> None:
     if chosen["rollout"] == "vllm":
         check("vllm", vllm_kernels)
     elif chosen["rollout"] == "sglang":
-        check("sglang", partial(imports, "sglang", *["sgl_kernel"] * ON_GPU))
+        modules = ["sglang", "sgl_kernel"] if ON_GPU else ["sglang"]
+        check("sglang", partial(imports, *modules))
     elif ON_GPU or not flash:
         check("verl-step", policy_step)
     if TRAIN and ON_GPU:

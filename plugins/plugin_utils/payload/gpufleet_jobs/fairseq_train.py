@@ -28,7 +28,9 @@ def main() -> None:
     for flag, advice in PLAN["absent_flags"].items():
         if gives(yours, flag):
             sys.exit(f"gpufleet-fairseq-train: fairseq {PLAN['pins']['fairseq']} has no {flag}: {advice}")
-    gpus = 0 if "--cpu" in yours else len(devices()) or JOB["gpus"] * dry_run
+    gpus = 0
+    if "--cpu" not in yours:
+        gpus = len(devices()) or (JOB["gpus"] if dry_run else 0)
     become(["fairseq-train", *flags(yours, gpus), *yours], dry_run)
 
 

@@ -11,12 +11,12 @@ from typing import Any, Sequence
 
 PLAN: dict[str, Any] = json.loads(Path(__file__).with_name("plan.json").read_text(encoding="utf-8"))
 JOB: dict[str, Any] = PLAN["job"]
-KIND = "npu" if "torch_npu" in PLAN["pins"] else "cuda"
-VISIBLE = {"cuda": "CUDA_VISIBLE_DEVICES", "npu": "ASCEND_RT_VISIBLE_DEVICES"}[KIND]
+KIND: str = PLAN.get("device", "cuda")
+VISIBLE: str = PLAN.get("visible_variable", "CUDA_VISIBLE_DEVICES")
 
 
 def devices() -> list[str]:
-    """Their names for VISIBLE. A scheduler may have given this job fewer than the host has."""
+    """List their names for VISIBLE. A scheduler may have given this job fewer than the host has."""
     import torch
 
     backend = getattr(torch, KIND, None)

@@ -39,12 +39,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def variables(mode: str, names: Sequence[str], count: int) -> list[dict[str, str]]:
-    """For each command to start."""
+    """Return the environment variables of each command to start."""
     if mode == "ddp":
         old = tuple(int(part) for part in PLAN["pins"]["torch"].split(".")[:2]) < (2, 2)
+        async_errors = "NCCL_ASYNC_ERROR_HANDLING" if old else "TORCH_NCCL_ASYNC_ERROR_HANDLING"
         defaults = {
             "NCCL_DEBUG": "WARN",
-            "TORCH_" * (not old) + "NCCL_ASYNC_ERROR_HANDLING": "1",  # a dead rank ends the others
+            async_errors: "1",  # a dead rank ends the others
             "OMP_NUM_THREADS": str(max(1, len(os.sched_getaffinity(0)) // count)),
         }
         only = {VISIBLE: ",".join(names[:count])} if names else {}
@@ -58,7 +59,7 @@ def variables(mode: str, names: Sequence[str], count: int) -> list[dict[str, str
 def trainer_flags(
     arguments: Sequence[str], environment: Mapping[str, str], on_device: bool, processes: int
 ) -> list[str]:
-    """The script's own arguments, and the fitting ones that it was not given."""
+    """Return the script's own arguments, and the fitting ones that it was not given."""
     scaled = argparse.ArgumentParser(add_help=False, allow_abbrev=False, argument_default=argparse.SUPPRESS)
     for name, kind in (("output_dir", str), ("seed", int), ("gradient_accumulation_steps", int)):
         scaled.add_argument(f"--{name}", f"--{name.replace('_', '-')}", dest=name, type=kind)
@@ -95,7 +96,9 @@ def _run_all(jobs: Sequence[tuple[dict[str, str], list[str]]]) -> int:
 def main() -> None:
     parser = _parser()
     options = parser.parse_args()
-    names = devices() or [str(index) for index in range(JOB["gpus"] * options.dry_run)]
+    names = devices()
+    if options.dry_run and not names:
+        names = [str(index) for index in range(JOB["gpus"])]
     count = (len(names) or 1) if options.processes is None else options.processes
     if count < 1 or (names and count > len(names) and options.mode != "accumulate"):
         parser.error(f"--processes {count} does not fit the {len(names)} GPUs that are visible")
