@@ -42,6 +42,17 @@ def test_gc_takes_what_the_live_generation_has_too(small, bring, gone):
     assert collected(small) == gone
 
 
+@pytest.mark.parametrize("damage", ["", '{"conda": {"pack', "[]"], ids=["empty", "cut short", "no object"])
+def test_a_damaged_copy_of_the_lock_neither_stops_gc_nor_hides_an_addition(small, damage):
+    for number in "1234":
+        small.converge(number)
+        (small.link / "etc/gpufleet/lock.json").write_text(damage)
+        if number == "1":
+            files(small.link, {"conda-meta/htop-3.3.0-0.json": "{}"})
+    assert len(generations.history(small.store, "pytorch")) == 4
+    assert collected(small) == [2]
+
+
 def test_remove_names_the_additions_and_waits_to_be_told(small):
     small.converge()
     small.by_hand("install", "idna")

@@ -59,8 +59,9 @@ def main() -> None:
             changes = toolkit_packages.converge(manager, plan["packages"], present, module.check_mode, supply)
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))
-    sides = ["before", "after"][:: 1 if present else -1]
-    module.exit_json(changed=bool(changes), packages=changes, diff=dict(zip(sides, ["", "\n".join([*changes, ""])])))
+    listing = "".join(f"{change}\n" for change in changes)
+    diff = {"before": "", "after": listing} if present else {"before": listing, "after": ""}
+    module.exit_json(changed=bool(changes), packages=changes, diff=diff)
 
 
 if __name__ == "__main__":

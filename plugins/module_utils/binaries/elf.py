@@ -13,7 +13,7 @@ _DYNAMIC, _NEEDED = 6, 1
 
 
 def needed(path: Path) -> list[str]:
-    """Return the libraries that it links to. Nothing, if it is not a whole 64-bit ELF file."""
+    """List the libraries that a file links to. The list is empty unless it is a whole 64-bit ELF file."""
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             if data[:5] != b"\x7fELF\x02":

@@ -120,7 +120,7 @@ def _cards(report: VerifyReport) -> list[int]:
 def run_for_members(
     host: str, members: Sequence[Member], program: str, port: int, timeout: float
 ) -> AllreduceReport | None:
-    """Return the all-reduce in the first environment that all members have, or None if there is only one rank."""
+    """Run the all-reduce in the first environment that all members have. Return None if there is only one rank."""
     reports = {member["name"]: {report["name"]: report for report in member["verification"]} for member in members}
     shared = sorted(set.intersection(*map(set, reports.values())))
     if not shared:
@@ -143,5 +143,5 @@ def run_for_members(
     if path.is_dir():
         python = activated(path, *confining, "python")
     report = Collective(python, program, host, ranks, port, timeout).run()
-    status = FAILED if not report["ok"] else VERIFIED if on_gpu else NOT_ON_GPU
-    return {"scope": "group" if len(members) > 1 else "host", "status": status, **report}
+    passed = VERIFIED if on_gpu else NOT_ON_GPU
+    return {"scope": "group" if len(members) > 1 else "host", "status": passed if report["ok"] else FAILED, **report}

@@ -26,7 +26,7 @@ _OUTPUT_LIMIT = 20_000
 
 
 def environments(python: str | None, prefix: str, timeout: float) -> list[Values]:
-    """Return the named one; or else gpufleet's own, and the first Python on PATH that has torch."""
+    """Examine the named Python; or else gpufleet's own, and the first Python on PATH that has torch."""
     if python:
         program = os.path.join(python, "bin/python") if os.path.isdir(python) else python
         safe_paths.require(Path(shutil.which(program) or program))

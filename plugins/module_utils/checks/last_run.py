@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Iterator
 
-from ..common.files import read, write
+from ..common.files import read, read_json, write
 from ..common.formats import SETTLED_FORMAT, digest
 from ..common.schema import RunStamp
 from ..envs import container
@@ -74,11 +74,8 @@ def record(store: Store, expected: RunStamp, root: Path = Path("/")) -> None:
 
 def holds(store: Store, expected: RunStamp, root: Path = Path("/")) -> bool:
     """Tell whether the recorded run still stands. Locks that were made since, for other hosts, play no part."""
-    try:
-        recorded = json.loads(read(_path(store)))
-        locks = set(recorded.pop("locks"))
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return False
+    recorded = read_json(_path(store))
+    locks = set(recorded.pop("locks", ()))
     if not locks <= set(expected["locks"]) or recorded != _state(store, expected, root):
         return False
     if any(verification.is_due(verification.record_of(store, name)) for name in expected["names"]):

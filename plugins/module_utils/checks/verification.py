@@ -376,11 +376,11 @@ def _check(name: str, ok: bool, detail: str) -> CheckResult:
 
 def _report(name: str, path: Path, checks: list[CheckResult], obstacle: str | None = None) -> VerifyReport:
     failures = [f"{check['name']}: {check['detail']}" for check in checks if not check["ok"]]
-    status = FAILED if failures else NOT_ON_GPU if obstacle else VERIFIED
+    passed = NOT_ON_GPU if obstacle else VERIFIED
     return {
         "name": name,
         "path": str(path),
-        "status": status,
+        "status": FAILED if failures else passed,
         "reason": "; ".join(failures) or obstacle,
         "checks": checks,
         "device": None,

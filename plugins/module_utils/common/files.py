@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import errno
+import json
 import os
 import shutil
 import tempfile
 from pathlib import Path
+
+from .schema import Values
 
 
 def read(path: Path) -> str:
@@ -15,6 +18,15 @@ def read(path: Path) -> str:
         return path.read_text(encoding="utf-8", errors="replace").strip()
     except OSError:
         return ""
+
+
+def read_json(path: Path) -> Values:
+    """Return the JSON object in a file. It is empty when the file is missing or damaged."""
+    try:
+        document = json.loads(read(path))
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
 
 
 def write(path: Path, text: str, mode: int = 0o644) -> None:
@@ -68,9 +80,9 @@ def discard(folder: Path) -> None:
     shutil.rmtree(folder.rename(bin_))
 
 
-def ensure(path: Path, text: str) -> bool:
-    """Write a file unless it has this text already. Whether it was written."""
+def ensure(path: Path, text: str, check_mode: bool = False, mode: int = 0o644) -> bool:
+    """Write a file unless it has this text already. Return whether it had to change."""
     changed = read(path) != text.strip()
-    if changed:
-        write(path, text)
+    if changed and not check_mode:
+        write(path, text, mode)
     return changed

@@ -7,7 +7,7 @@ import fcntl
 from pathlib import Path
 from typing import IO, Iterator
 
-INSTALL_LOCKS: list[int] = []  # the descriptors of `turn`
+INSTALL_LOCKS: list[int] = []  # the descriptors that `install_lock` holds
 
 
 @contextlib.contextmanager

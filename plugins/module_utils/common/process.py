@@ -1,4 +1,4 @@
-"""Reading files and running commands on a host that may be in any state."""
+"""Run commands on a host that may be in any state."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ _NETWORK_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekafs|p
 
 
 def host_suffix(prefix: Path, mounts: Path = Path("/proc/self/mounts")) -> str:
-    """Return what tells this host's files from other hosts' in a prefix that they share.
+    """Return the suffix that tells this host's files from other hosts' in a prefix that they share.
 
     Empty if it is this host's alone.
     """

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import filecmp
-import json
 import os
 import stat
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
 
-from ..common.files import read
+from ..common.text import some_of
 from ..prefix import contents, installed_files, micromamba
-from ..prefix.store import LOCK_COPY, is_whole, read_state
+from ..prefix.store import LOCK_COPY, is_whole, read_lock, read_state
 
 _LONGEST_CONDA_INSTALL = 600  # seconds
 _MOST_NAMED = 10
@@ -47,7 +46,7 @@ class _Build:
 def additions(generation: Path, successor: Path | None = None) -> list[str]:
     """Name the packages and files that were added or edited by hand, less those that the successor has too."""
     build = _Build(generation)
-    packages = [*_wheels(generation, build), *_conda_packages(generation)]
+    packages = [*_wheels(generation, build), *_conda_packages(generation, build)]
     of_packages = {path for package in packages for path in package.files}
     of_added_packages = {path for package in packages if package.by_hand for path in package.files}
     found = set()
@@ -71,10 +70,7 @@ def additions(generation: Path, successor: Path | None = None) -> list[str]:
 
 def in_words(names: Sequence[str]) -> str:
     """Join the first few."""
-    text = ", ".join(names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        text += f" and {len(names) - _MOST_NAMED} more"
-    return text
+    return some_of(names, _MOST_NAMED)
 
 
 def _wheels(generation: Path, build: _Build) -> Iterator[_Package]:
@@ -92,13 +88,16 @@ def _wheels(generation: Path, build: _Build) -> Iterator[_Package]:
         yield _Package(dist_info.stem.replace("-", " "), record, files, not ours and dist_info.stem not in extensions)
 
 
-def _conda_packages(generation: Path) -> Iterator[_Package]:
-    rows = micromamba.rows_of(json.loads(read(generation / LOCK_COPY) or "{}").get("conda"))
+def _conda_packages(generation: Path, build: _Build) -> Iterator[_Package]:
+    rows = micromamba.rows_of(read_lock(generation).get("conda"))
     locked = {micromamba.stem(row) for row in rows}
     for path in generation.glob("conda-meta/*.json"):
         record = f"conda-meta/{path.name}"
         files = [record, *installed_files.of_conda(path)]
-        yield _Package(f"conda's {path.stem}", record, files, bool(locked) and path.stem not in locked)
+        by_hand = path.stem not in locked
+        if not locked:  # the copy of the lock is lost or damaged
+            by_hand = build.sizes is not None and record not in build.sizes
+        yield _Package(f"conda's {path.stem}", record, files, by_hand)
 
 
 def _folders_of(path: str) -> Iterator[str]:

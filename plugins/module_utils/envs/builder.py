@@ -37,7 +37,9 @@ def stages(lock: Lock) -> Iterator[tuple[str, str, Rows, list[str]]]:
     """
     groups: dict[tuple[int, str], list[LockedFile]] = {}
     for row in lock["wheels"]:
-        stage = 2 if row["name"] == "torch" else 0 if row["file"].endswith(".whl") else 1
+        stage = 0 if row["file"].endswith(".whl") else 1
+        if row["name"] == "torch":
+            stage = 2
         groups.setdefault((stage, row["index"]), []).append(row)
     for (stage, index), rows in sorted(groups.items()):
         what = ("install the wheels", "build the source packages", "install torch")[stage]

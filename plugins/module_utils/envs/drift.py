@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Iterable, Iterator, Mapping, Sequence
 from ..common.files import read
 from ..common.schema import Drift, Facts, HardwareSnapshot
 from ..prefix import contents, micromamba
-from ..prefix.store import LOCK_COPY, STATE, WHEEL_RECORDS, Store, installed, read_state, site_packages
+from ..prefix.store import LOCK_COPY, STATE, WHEEL_RECORDS, Store, installed, read_lock, read_state, site_packages
 from . import container, convergence
 from .convergence import Spec
 
@@ -91,7 +90,7 @@ def _of_versions(generation: Path) -> Iterator[tuple[str, str]]:
 
 
 def locked_conda(generation: Path) -> dict[str, set[str]]:
-    rows = (json.loads(read(generation / LOCK_COPY) or "{}").get("conda") or {}).get("packages", ())
+    rows = micromamba.packages_of(read_lock(generation))
     return _conda_versions(micromamba.stem(row) for row in rows)
 
 

@@ -19,7 +19,7 @@ from .additions import additions, in_words
 
 
 def in_use(store: Store, generations: Sequence[Path]) -> set[Path]:
-    """Return those that a Python holds its lock on, on whichever host, or that a process here has to do with."""
+    """Find the generations that a Python on any host has locked, or that a process on this host uses."""
     used = {path for path in generations if _is_held(store, path)}
     marks = {
         os.fsencode(place) + end: path
@@ -42,16 +42,14 @@ def _is_held(store: Store, generation: Path) -> bool:
 
 
 def _of_processes() -> Iterator[bytes]:
-    """Yield the files and variables of those that this user may look at, activated shells' children among them."""
+    """Yield the mapped files, variables and working folder of each process that this user may look at."""
     for folder in Path("/proc").glob("[0-9]*"):
         if folder.name != str(os.getpid()):
-            for name in ("maps", "environ", "cwd"):
+            for name in ("maps", "environ"):
                 with suppress(OSError):
-                    yield (
-                        os.fsencode(os.readlink(folder / name)) + b"\0"
-                        if name == "cwd"
-                        else (folder / name).read_bytes()
-                    )
+                    yield (folder / name).read_bytes()
+            with suppress(OSError):
+                yield os.fsencode(os.readlink(folder / "cwd")) + b"\0"
 
 
 def history(store: Store, name: str) -> list[GenerationRow]:
@@ -87,7 +85,10 @@ def _changes(older: Path, newer: Path) -> Iterator[str]:
     others = {*plans[0], *plans[1]} - {"pins", "settings"}  # the values may be a user's secrets
     built = [{path.stem: read(path) for path in side.glob(f"{WHEEL_RECORDS}/*.json")} for side in (older, newer)]
     for name in sorted(name for name in {*built[0], *built[1]} if built[0].get(name) != built[1].get(name)):
-        yield f"{'no' if name not in built[1] else 'another build of' if name in built[0] else 'with'} {name}"
+        if name not in built[1]:
+            yield f"no {name}"
+        else:
+            yield f"another build of {name}" if name in built[0] else f"with {name}"
     yield from (f"other `{key}`" for key in sorted(others) if plans[0].get(key) != plans[1].get(key))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import grp
-import json
 import os
 import pwd
 import re
@@ -17,7 +16,7 @@ from ..common.errors import HostError
 from ..common.files import read
 from ..common.process import run_or_fail
 from ..prefix.activation import activated
-from ..prefix.store import LOCK_COPY, Store, read_state
+from ..prefix.store import Store, read_lock, read_state
 
 # By folder below the prefix, the names that gpufleet gives to what it puts there.
 _OWN_NAMES = {
@@ -144,7 +143,7 @@ def _parts(root: Path, generation: Path) -> Iterator[str]:
         yield from _walk(record.parent)
     yield from (str(path) for path in root.glob("etc/nccl*.conf") if "# BEGIN gpufleet" in read(path))
     state = read_state(generation)
-    if state["plan"].get("editable") and (git := json.loads(read(generation / LOCK_COPY) or "{}").get("git")):
+    if state["plan"].get("editable") and (git := read_lock(generation).get("git")):
         yield from _of_checkout(root / "src" / f"{generation.parent.name}-{git['commit'][:12]}", generation)
 
 

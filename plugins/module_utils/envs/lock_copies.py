@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import json
-from typing import cast
-
 from ..common.errors import HostError
-from ..common.files import read
 from ..common.schema import BuiltPlan, Lock, LockRequest
-from ..prefix.store import LOCK_COPY, Store, read_state
+from ..prefix.store import Store, read_lock, read_state
 
 
 def installed(prefix: str) -> dict[str, BuiltPlan]:
@@ -30,11 +26,6 @@ def installed(prefix: str) -> dict[str, BuiltPlan]:
 def copies(store: Store, name: str, request: LockRequest) -> tuple[Lock | None, Lock | None]:
     """Return the live generation's copy of its lock, and the copy that answers this request. Either may be None."""
     linked = store.linked(name)
-    locks = {}
-    for generation in (*filter(None, [linked]), *store.generations(name)):
-        try:
-            locks[generation] = cast(Lock, dict(json.loads(read(generation / LOCK_COPY))))
-        except (ValueError, TypeError):
-            continue
-    fitting = next((lock for lock in locks.values() if lock.get("request") == request), None)
-    return locks.get(linked) if linked else None, fitting
+    locks = [read_lock(generation) for generation in (linked, *store.generations(name)) if generation]
+    fitting = next((lock for lock in locks if lock.get("request") == request), None)
+    return locks[0] if linked and locks[0] else None, fitting

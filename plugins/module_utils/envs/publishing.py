@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Mapping
 
 from ..common.errors import HostError
-from ..common.files import read, write
+from ..common.files import ensure, read
 from ..common.secret_variables import secrets_among
 from ..prefix import toolkits
 from ..prefix.activation import SECRETS, activated
@@ -61,10 +61,7 @@ def place_secrets(generation: Path, check_mode: bool) -> bool:
     secrets, path = secrets_among(read_state(generation)["plan"]["environment"]), generation / f"{SECRETS}.lua"
     pairs = "".join(f"[{_lua(name)}] = {_lua(value)},\n" for name, value in secrets.items())
     text = f"-- {_MARK}.\nreturn {{\n{pairs}}}\n"
-    changed = bool(secrets) and read(path) != text.strip()
-    if changed and not check_mode:
-        write(path, text, 0o600)
-    return changed
+    return bool(secrets) and ensure(path, text, check_mode, 0o600)
 
 
 def kernel(name: str, link: Path) -> str:
@@ -82,14 +79,11 @@ def require_own(path: Path) -> None:
 def place(path: Path, text: str, check_mode: bool, mode: int = 0o644) -> bool:
     """Write a file outside the prefix, unless someone else's is there. Return whether it changed."""
     require_own(path)
-    changed = read(path) != text.strip()
-    if changed and not check_mode:
-        umask = os.umask(0o022)  # the folders on the way are for everyone
-        try:
-            write(path, text, mode)
-        finally:
-            os.umask(umask)
-    return changed
+    umask = os.umask(0o022)  # the folders on the way are for everyone
+    try:
+        return ensure(path, text, check_mode, mode)
+    finally:
+        os.umask(umask)
 
 
 def place_modulefile(path: Path, store: Store, name: str, generation: Path, check_mode: bool) -> bool:
@@ -121,7 +115,7 @@ def _reaches(file: os.stat_result, mode: int, gid: int) -> bool:
 
 
 def withdraw(path: Path, store: Store, check_mode: bool) -> bool:
-    """Remove a file that was published from this prefix. Whether there was one."""
+    """Remove a file that was published from this prefix. Return whether there was one."""
     text = read(path)
     ours = _MARK in text and any(
         f"{root}/" in text for root in (_lua(str(store.root))[:-1], json.dumps(str(store.root))[:-1])

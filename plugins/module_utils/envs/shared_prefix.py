@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
-from pathlib import Path
 from typing import Sequence
 
 from ..common.errors import HostError
-from ..common.files import read
+from ..common.files import read_json
 from ..common.schema import EnvState, StackPlan
 from ..prefix import contents
 from ..prefix.store import Store, read_state, site_packages
@@ -32,7 +30,8 @@ def refuse_other_host(store: Store, name: str, stack: StackPlan, gpus: Sequence[
     apart = "give each kind of host its own gpufleet_prefix, or its own name in `env`"
     if state["plan"]["capabilities"] != stack["capabilities"]:
         raise HostError(f"{shared} for other GPUs; {apart}")
-    job = _job_of(generation, state["plan"]["pins"]["python"])
+    site = site_packages(generation, state["plan"]["pins"]["python"])
+    job = read_json(site / "gpufleet_jobs/plan.json").get("job")
     if job and job != stack.get("job") and state.get("gpus") != sorted(gpus):
         raise HostError(
             f"{shared} and sized its jobs otherwise; for other GPUs, {apart}. "
@@ -44,10 +43,3 @@ def refuse_other_host(store: Store, name: str, stack: StackPlan, gpus: Sequence[
             f"{shared} as {place}; mount the prefix at one path on all hosts. "
             f"If it has moved, apply on {other} first, or run `gpufleet remove {name}`"
         )
-
-
-def _job_of(generation: Path, python: str) -> object:
-    try:
-        return json.loads(read(site_packages(generation, python) / "gpufleet_jobs/plan.json"))["job"]
-    except (ValueError, KeyError, TypeError):
-        return None

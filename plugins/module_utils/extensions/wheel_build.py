@@ -15,7 +15,7 @@ from typing import Mapping, Sequence
 from ..binaries import fatbin
 from ..common import archives, git_checkout, patching, safe_paths
 from ..common.errors import HostError
-from ..common.files import flush, read, write
+from ..common.files import flush, read, read_json, write
 from ..common.formats import WHEEL_FORMAT
 from ..common.isolation import isolated_environment
 from ..common.process import run, run_or_fail
@@ -78,10 +78,7 @@ class Extension:
 
     def recorded(self) -> dict[str, str]:
         """Return what was installed under this name, if it is still there."""
-        try:
-            record = dict(json.loads(read(self.record)))
-        except (ValueError, TypeError):
-            return {}
+        record = read_json(self.record)
         return record if record.get("distribution") in installed(self.generation, self.plan["pins"]["python"]) else {}
 
     def compile(self, recipe: Values, supply: Delivery) -> tuple[Path, int]:
@@ -160,7 +157,7 @@ class Extension:
                 )
 
     def _release(self, source: Mapping[str, str], toolkit: Path, indexes: Sequence[str]) -> Path:
-        """Return a source release from the package index.
+        """Download a source release from the package index.
 
         pip checks its hash, then runs its setup.py, which needs nvcc.
         """

@@ -33,7 +33,7 @@ def without_login(url: str) -> str:
 
 
 def login_for(url: str) -> str | None:
-    """Return the URL's own, that of the nearest known URL on the same server, or the one in ~/.netrc."""
+    """Find a login: in the URL, in the nearest known URL on the same server, or in ~/.netrc."""
     parts = _URL.fullmatch(url)
     if not parts or parts["login"]:
         return parts["login"] if parts else None

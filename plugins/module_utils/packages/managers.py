@@ -18,6 +18,7 @@ from ..common.files import read
 from ..common.process import Result, run, run_or_fail
 from ..common.schema import PackageSystem
 from ..common.secret_variables import redact
+from ..common.text import numbers_in, some_of
 from . import guard, output_parsers
 from .guard import Preview, UnresolvableError
 
@@ -25,10 +26,6 @@ if TYPE_CHECKING:
     from .mirrors import RepoConfig
 
 _ENVIRONMENT = {"DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C", "NEEDRESTART_SUSPEND": "1"}
-
-
-def version_key(version: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", version)]
 
 
 class Manager(ABC):
@@ -68,11 +65,8 @@ class Manager(ABC):
     @final
     def judge(self, verb: str, packages: Sequence[str], preview: Preview, may_remove: Collection[str] = ()) -> None:
         """Put a preview before the guard."""
-        names = " ".join(packages[:4])
-        if len(packages) > 4:
-            names += f" and {len(packages) - 4} more"
         action = {"install": "installing", "remove": "removing"}[verb]
-        guard.judge(f"{action} {names}", preview, may_remove, self._KEEP_COMMAND)
+        guard.judge(f"{action} {some_of(packages, 4, ' ')}", preview, may_remove, self._KEEP_COMMAND)
 
     @final
     def _transact(
@@ -115,7 +109,7 @@ class Manager(ABC):
 
     @abstractmethod
     def _read_preview(self, result: Result) -> Preview | None:
-        """Return None if the transaction cannot be resolved."""
+        """Parse the package manager's preview. Return None if the transaction cannot be resolved."""
 
     @abstractmethod
     def all_installed(self) -> list[tuple[str, str]]:
@@ -296,7 +290,7 @@ class Rpm(Manager):
     def _list(self, name: str, options: Sequence[str], timeout: float | None) -> list[str]:
         listing = self._run(self._tool("-q", "--color=never", *options, "list", "--showduplicates", name), timeout)
         found = re.findall(rf"^{re.escape(name)}\.\w+\s+(?:\d+:)?(\S+)", listing.output, re.MULTILINE)
-        return sorted(set(found), key=version_key, reverse=True)
+        return sorted(set(found), key=numbers_in, reverse=True)
 
     def exact(self, name: str, version: str) -> str:
         return f"{name}-{version}"

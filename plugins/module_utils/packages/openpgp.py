@@ -16,13 +16,17 @@ def dearmoured(armoured: str) -> bytes:
 
 
 def fingerprints(armoured: str) -> list[str]:
-    """Return those of the primary keys in an OpenPGP file (RFC 4880). A bare host has no gpg to ask."""
+    """List the fingerprints of the primary keys in an OpenPGP file (RFC 4880). A bare host has no gpg to ask."""
     data, found = dearmoured(armoured), []
     while data:
         if data[0] & 0x40:
             tag, first = data[0] & 0x3F, data[1]
-            start = 2 if first < 192 else 3 if first < 224 else 6
-            size = {2: first, 3: ((first - 192) << 8) + data[2] + 192, 6: int.from_bytes(data[2:6], "big")}[start]
+            if first < 192:
+                start, size = 2, first
+            elif first < 224:
+                start, size = 3, ((first - 192) << 8) + data[2] + 192
+            else:
+                start, size = 6, int.from_bytes(data[2:6], "big")
         else:
             tag, start = (data[0] >> 2) & 0x0F, 1 + (1 << (data[0] & 3))
             size = int.from_bytes(data[1:start], "big")

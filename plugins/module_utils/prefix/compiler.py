@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Sequence
 
 from ..common.errors import HostError
-from ..common.files import ensure, read, write
+from ..common.files import ensure, read, read_json, write
 from ..common.formats import COMPILER_FORMAT, format_problem
 from ..common.isolation import isolated_environment
 from ..common.process import run
@@ -103,9 +103,7 @@ def _crypt_header(generation: Path, python: str) -> Path:
 
 def provide(wanted: dict[Path, str], check_mode: bool) -> bool:
     """Write the `files`, and tell whether any had to change."""
-    if check_mode:
-        return any(read(path) != text.strip() for path, text in wanted.items())
-    changes = [ensure(path, text) for path, text in wanted.items()]
+    changes = [ensure(path, text, check_mode) for path, text in wanted.items()]
     return any(changes)
 
 
@@ -122,9 +120,8 @@ def withdraw(generation: Path, python: str, check_mode: bool) -> bool:
 
 
 def _replaced(generation: Path) -> list[str]:
-    try:
-        record = json.loads(read(generation / RECORD))
-    except ValueError:  # there is none, or a power cut has emptied it
+    record = read_json(generation / RECORD)
+    if not record:  # there is none, or a power cut has emptied it
         return []
     if problem := format_problem(record, COMPILER_FORMAT):
         raise HostError(f"{generation / RECORD} {problem}")

@@ -7,11 +7,10 @@ import os
 import re
 import shlex
 import stat
-from contextlib import suppress
 from pathlib import Path
 from typing import Iterator
 
-from ..common.files import read, write
+from ..common.files import read, read_json, write
 from ..common.formats import STATE_FORMAT
 from . import installed_files
 from .installed_files import Sizes
@@ -46,20 +45,17 @@ def record(generation: Path) -> None:
 
 def recorded(generation: Path) -> Sizes | None:
     """Return the build's list of files. Generations of 0.4.0 and before have none."""
-    try:
-        document = json.loads(read(generation / CONTENTS))
-        return dict(document["files"]) if document["format"] == STATE_FORMAT else None
-    except (ValueError, KeyError, TypeError):
-        return None
+    document = read_json(generation / CONTENTS)
+    return document.get("files") if document.get("format") == STATE_FORMAT else None
 
 
 def extensions(generation: Path) -> list[str]:
-    """Return the compiled extensions that were added after the build, as NAME-VERSION."""
-    found = []
-    for path in sorted(generation.glob(f"{WHEEL_RECORDS}/*.json")):
-        with suppress(ValueError, KeyError, TypeError):  # one whose record is damaged is installed again
-            found.append(json.loads(read(path))["distribution"])
-    return found
+    """Return the compiled extensions that were added after the build, as NAME-VERSION.
+
+    One whose record is damaged is left out, and so is installed again.
+    """
+    records = map(read_json, sorted(generation.glob(f"{WHEEL_RECORDS}/*.json")))
+    return [record["distribution"] for record in records if "distribution" in record]
 
 
 def lost(generation: Path, names_only: bool = False) -> list[str]:

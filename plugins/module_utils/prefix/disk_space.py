@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
-from typing import Iterator, cast
+from typing import Iterator
 
 from ..common.errors import HostError
-from ..common.files import read
 from ..common.resources import free_mib
 from ..common.schema import Lock, LockedFile
 from ..fetch.cache_usage import unused_bytes
 from ..fetch.delivery import Delivery
 from . import micromamba
-from .store import LOCK_COPY, Store
+from .store import Store, read_lock
 
 _UNPACKED = 1.8  # times a package's size, at the least
 # PyTorch's index gives no sizes. These are just under the smallest wheels of each kind on PyPI.
@@ -35,8 +33,8 @@ def _size(row: LockedFile, lock: Lock) -> int:
 
 def require(store: Store, lock: Lock, supply: Delivery) -> None:
     """Refuse a lock that cannot fit. The estimate is low, and leaves out what another generation shares."""
-    copies = store.root.glob(f"generations/*/[0-9]*/{LOCK_COPY}")
-    shared = {row.get("sha256") for path in copies for row in _rows(_parsed(read(path)))}
+    generations = store.root.glob("generations/*/[0-9]*")
+    shared = {row.get("sha256") for generation in generations for row in _rows(read_lock(generation))}
     need = 0.0
     for row in (row for row in _rows(lock) if _size(row, lock) and row["sha256"] not in shared):
         here = (store.cache / "downloads" / row["sha256"]).exists() or row["sha256"] in supply.incoming.values()
@@ -49,10 +47,3 @@ def require(store: Store, lock: Lock, supply: Delivery) -> None:
             f"it needs at least {need / 1e9:.1f} GB, and {store.root} has {free / 1e9:.1f} GB; "
             "run `gpufleet gc` and `gpufleet cache prune` for this host, or set another gpufleet_prefix"
         )
-
-
-def _parsed(text: str) -> Lock:
-    try:
-        return cast(Lock, dict(json.loads(text)))
-    except (ValueError, TypeError):
-        return {}

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import csv
-import json
 import os
 from pathlib import Path
 from typing import Dict, Mapping
 
-from ..common.files import read
+from ..common.files import read, read_json
 
 Sizes = Dict[str, int]  # by path below some folder; 0 stands for a link, an empty file or an unknown size
 
@@ -25,10 +24,7 @@ def of_wheel(dist_info: Path, root: Path) -> Sizes:
 
 def of_conda(record: Path) -> Sizes:
     """List the files of a record in conda-meta, or of an unpacked package's info/paths.json."""
-    try:
-        document = dict(json.loads(read(record)))
-    except (ValueError, TypeError):
-        return {}
+    document = read_json(record)
     sizes = {}
     for row in document.get("paths_data", document).get("paths", ()):
         is_file = row.get("path_type") == "hardlink"

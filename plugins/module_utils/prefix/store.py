@@ -14,15 +14,15 @@ import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterator, Mapping
+from typing import Iterator, Mapping, cast
 
 from ..common import safe_paths
 from ..common.errors import HostError
-from ..common.files import flush, read, sync, write
+from ..common.files import flush, read, read_json, sync, write
 from ..common.formats import STATE_FORMAT, format_problem
 from ..common.locking import file_lock, install_lock
 from ..common.resources import host_suffix
-from ..common.schema import EnvState
+from ..common.schema import EnvState, Lock
 from ..common.secret_variables import secrets_among
 
 DEFAULT_PREFIX = "~/.local/share/gpufleet"
@@ -86,7 +86,7 @@ class Store:
         return generation
 
     def generations(self, name: str) -> list[Path]:
-        """Return the whole ones, newest first."""
+        """List the whole generations, newest first."""
         return [path for path in self._folders(name) if is_whole(path)]
 
     def broken(self, name: str) -> list[Path]:
@@ -219,6 +219,11 @@ def is_whole(generation: Path) -> bool:
         return os.path.exists(generation / STATE)
     except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
         return False
+
+
+def read_lock(generation: Path) -> Lock:
+    """Return the generation's copy of its lock. It is empty when that is lost or damaged."""
+    return cast(Lock, read_json(generation / LOCK_COPY))
 
 
 def read_state(generation: Path) -> EnvState:

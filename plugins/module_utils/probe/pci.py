@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ..common.files import read
 
+NVIDIA = 0x10DE
+BUS = r"(?:[0-9A-Fa-f]{4,8}:)?[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.\d"
 DISPLAY, ACCELERATOR = 0x03, 0x12  # base classes
 
 
@@ -36,13 +38,7 @@ def nvidia_devices(root: Path) -> list[Device]:
     return [item for item in devices_on_bus(root) if item.vendor == NVIDIA]
 
 
-NVIDIA = 0x10DE
-
-
 def bus_id(text: str) -> str:
     """Return a PCI address as sysfs writes it; nvidia-smi pads the domain and lspci leaves it out."""
     *domain, bus, slot = text.strip().lower().split(":")
     return f"{int(domain[0], 16) if domain else 0:04x}:{bus}:{slot}"
-
-
-BUS = r"(?:[0-9A-Fa-f]{4,8}:)?[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.\d"

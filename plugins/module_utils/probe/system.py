@@ -12,6 +12,7 @@ from ..common import safe_paths
 from ..common.files import read
 from ..common.resources import free_mib, host_suffix, memory_mib
 from ..common.schema import Compiler, Facts, InstalledToolkit
+from ..common.text import numbers_in
 from . import network
 
 _SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -26,7 +27,7 @@ def kernel_release(root: Path) -> str:
 def installed_kernels(root: Path) -> list[str]:
     """List the installed kernels, oldest first."""
     names = [path.name[len("vmlinuz-") :] for path in root.glob("boot/vmlinuz-[1-9]*")]
-    return sorted(names, key=lambda name: [int(part) for part in re.findall(r"\d+", name)])
+    return sorted(names, key=numbers_in)
 
 
 def probe(disk_path: str, timeout: float, root: Path = Path("/")) -> Facts:

@@ -104,5 +104,5 @@ class Catalogue:
 
 
 def cuda_of(variant: str) -> str:
-    """Return 11.8 for cu118."""
+    """Name a variant's CUDA version: 11.8 for cu118."""
     return f"{variant[2:-1]}.{variant[-1]}"

@@ -1,6 +1,8 @@
 """Shape text for a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+from ...module_utils.common.text import some_of
 
 
 def by_text(texts: Iterable[tuple[str, str]], separator: str) -> str:
@@ -9,10 +11,6 @@ def by_text(texts: Iterable[tuple[str, str]], separator: str) -> str:
     for name, text in texts:
         alike.setdefault(text, []).append(name)
     return separator.join(some_of(names) + text for text, names in alike.items())
-
-
-def some_of(names: Sequence[str], limit: int = 12) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def printable(text: str) -> str:

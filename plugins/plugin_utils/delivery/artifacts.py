@@ -47,7 +47,7 @@ class Artifacts:
         )
 
     def of_index(self, rows: Sequence[LockedFile], request: LockRequest) -> list[Artifact]:
-        """Return packages of one index."""
+        """Describe the locked packages of one index as files to fetch."""
         return [Artifact(row["sha256"], row["file"], partial(self._located, row, rows, request)) for row in rows]
 
     def _located(self, row: LockedFile, rows: Sequence[LockedFile], request: LockRequest) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Target(TypedDict):
 
 
 def target(stack: StackPlan, catalogue: Catalogue) -> Target:
-    """Return all of an environment that a compiled extension depends on."""
+    """Sum up what a compiled extension depends on in an environment."""
     pins, request = stack["pins"], stack["install"]["lock_request"]
     key = (pins["torch"], pins["variant"], request["machine"])
     build = next(build for build in catalogue.builds if (build.version, build.variant, build.machine) == key)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ...module_utils.binaries.fatbin import runs_on
 from ...module_utils.common.schema import Values
+from ...module_utils.common.text import numbers_in
 from ..catalogue import loader
 from ..common.versions import version_key
 from ..inputs.host import Host
@@ -144,7 +145,7 @@ def _wheels(environment: Values, _: Host) -> Iterator[Fault]:
 
 
 def _release(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+    return numbers_in(version)[:3]
 
 
 def _packages(environment: Values, _: Host) -> Iterator[Fault]:

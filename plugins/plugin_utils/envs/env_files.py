@@ -20,7 +20,7 @@ PATH="$bin:$PATH" exec "$bin/python" -m gpufleet_jobs.{module} "$@"
 
 
 def files(stack: StackPlan) -> dict[str, str]:
-    """Return text by path below the environment."""
+    """Return the text of each file that gpufleet adds, by its path below the environment."""
     return {**own_check(stack), **launchers(stack)}
 
 
@@ -50,7 +50,7 @@ def has_built_in_patch(stack: StackPlan, folder: str | Path | None) -> bool:
 
 
 def patch(stack: StackPlan, folder: str | Path | None) -> str | None:
-    """Return the user's file, relative to `folder`, or else one of the catalogue's."""
+    """Read the stack's patch: the user's, relative to `folder`, or else the catalogue's."""
     if (name := stack["install"]["patch"]) is None:
         return None
     own, built_in = Path(folder or ".") / Path(name).expanduser(), loader.DATA / "patches" / name

@@ -16,6 +16,8 @@ from ..catalogue.stacks import MACHINES
 from ..common.errors import InputError, unknown
 from ..common.versions import version_key
 
+COMMON_GLIBC = "2.28"
+
 _BROKEN_DRIVER = ("not_loaded", "mismatch", "no_devices", "timeout", "error")
 
 
@@ -51,7 +53,7 @@ class Host:
 
     @property
     def kind(self) -> tuple[object, ...]:
-        """Return all but the name. Hosts of one kind get the same plan."""
+        """Return the host without its name. Hosts of one kind get the same plan."""
         return tuple(vars(self).values())[1:]
 
     def with_others(self, others: Sequence[Accelerator]) -> Host:
@@ -202,7 +204,7 @@ def _driver(text: str) -> str:
 
 
 def _card(text: str) -> Card:
-    """Return a model name, or a compute capability for a card that has no known name."""
+    """Read a model name, or the compute capability of a card that has no known name."""
     text = text.strip()
     if stated := re.fullmatch(r"([0-9]{1,2})\.([0-9])|sm_?([0-9]{1,2})([0-9])", text.lower()):
         major, minor = (part for part in stated.groups() if part)
@@ -229,12 +231,9 @@ def _nearest_model(text: str) -> str:
     return max(filter(gpu_models.capability_of_name, gpu_models.names()), key=closeness)
 
 
-_COMMON_GLIBC = "2.28"
-
-
 def has_common_glibc(host: Host) -> bool:
     """Tell whether the host has glibc 2.28 or later.
 
     Locks know two tiers of glibc, not each host's own, so that a lab's distributions get the same bytes.
     """
-    return version_key(host.glibc or _COMMON_GLIBC) >= version_key(_COMMON_GLIBC)
+    return version_key(host.glibc or COMMON_GLIBC) >= version_key(COMMON_GLIBC)

@@ -32,7 +32,7 @@ SETTINGS = (*MIRRORS.values(), "git_mirrors", "hf_endpoint", "mirrors", "proxy",
 class Network:
     chosen: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by kind; "" is the default source
     hf_endpoint: str | None = None
-    settings: Access = field(default_factory=Access)  # for `access.using`
+    settings: Access = field(default_factory=Access)  # for `credentials.using`
 
     def mirrors(self, kind: str) -> list[str]:
         """List the mirrors in the order to try them. "" is PyPI or the distribution, as their own clients know them."""
@@ -40,7 +40,7 @@ class Network:
 
     @property
     def sources(self) -> dict[str, str | None]:
-        """Return the first of each, as modules return them."""
+        """Name the first mirror of each kind, as modules return it in `sources`."""
         return {kind: self.mirrors(kind)[0] or None for kind in ("conda", "pypi", "pytorch", "nvidia")}
 
     @property
@@ -50,8 +50,6 @@ class Network:
 
 def _address(kind: str, url: str) -> str:
     if kind == "conda" and "://" not in url:
-        # its library may be missing
-
         return channel_url(url or "conda-forge")
     if kind in ("pytorch", "nvidia") and not url:
         return (

@@ -90,7 +90,7 @@ def parse_sources(sources: object) -> list[str]:
 
 
 def listed(value: object) -> list[Any]:
-    """Return a list, one mapping, or text such as `verl,fairseq` from -e or an INI inventory."""
+    """Make a list of a list, one mapping, or text such as `verl,fairseq` from -e or an INI inventory."""
     if isinstance(value, str):
         return [word for word in re.split(r"[,\s\[\]'\"]+", re.sub(r"\s*==\s*", "==", value)) if word]
     if isinstance(value, Sequence):
@@ -232,7 +232,7 @@ def _docker(entry: Values) -> dict[str, str] | None:
 
 
 def _pin(key: str, value: object, stack: StackDefinition, catalogue: Catalogue) -> dict[str, str]:
-    """Return one pin as typed, as the pins that it means."""
+    """Turn one pin as it was typed into the pins that it means."""
     text = str(value).strip().lower().removeprefix("=")
     if isinstance(value, float) and key == "python" and value == 3.1:
         text = "3.10"

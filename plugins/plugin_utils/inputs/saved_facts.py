@@ -86,7 +86,7 @@ def _readings(text: str, parsers: Iterable[probe_samples.Parser]) -> tuple[list[
 
 
 def facts_in(data: bytes) -> Facts | None:
-    """Return those of gpu_facts, if that is what was saved."""
+    """Return the facts in a file, if it holds what gpu_facts printed."""
     return _facts(_decode(data))
 
 
@@ -98,7 +98,7 @@ def _decode(data: bytes) -> str:
 
 
 def _facts(text: str) -> Facts | None:
-    """Return facts alone, or inside what `ansible -m gpufleet.stack.gpu_facts` prints."""
+    """Find the facts, alone or inside what `ansible -m gpufleet.stack.gpu_facts` prints."""
     start = re.search(r'\{\s*"', text)
     if not start or not any(mark in text for mark in _MARKS_OF_FACTS):
         return None
@@ -116,7 +116,7 @@ def _facts(text: str) -> Facts | None:
 
 
 def _parse_versions(text: str) -> Reading | None:
-    """Return the system and driver lines of collect_env, and /proc/driver/nvidia/version."""
+    """Parse the system and driver lines of collect_env, and /proc/driver/nvidia/version."""
 
     def value(label: str, pattern: str) -> str | None:
         found = re.search(rf"^[ \t]*{label} *: *({pattern})", text, re.MULTILINE)

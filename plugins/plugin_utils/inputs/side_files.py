@@ -140,7 +140,7 @@ def _all_text(folder: Path) -> str:
 
 
 def _text(path: Path) -> str:
-    """Return nothing for a file that is large or unreadable, which leaves it to Ansible."""
+    """Read a file. A large or unreadable one gives no text, which leaves it to Ansible."""
     try:
         return read_text(path, "file", errors="replace") if path.is_file() else ""
     except InputError:

@@ -1,4 +1,4 @@
-"""The controller's lock folder, and of the pins that each host was given."""
+"""The controller's lock folder: the locks, and the pins that each host was given."""
 
 from __future__ import annotations
 

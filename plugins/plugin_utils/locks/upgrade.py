@@ -99,7 +99,7 @@ def _described(store: LockStore, choice: Choice, lock: str) -> dict[str, str]:
 
 
 def _packages(store: LockStore, name: str) -> dict[str, str]:
-    """Return a version, and behind a # what tells two builds of it apart."""
+    """Give each package its version, and behind a # what tells two builds of it apart."""
     lock = store.lock(store.own_lock(name)) or {}
     conda, git = micromamba.packages_of(lock), lock.get("git") or lock
     found = {f"conda's {row['name']}": f"{row['version']}#{row['sha256'][:8]}" for row in conda}
@@ -114,7 +114,9 @@ def _flat(value: object, path: str = "") -> dict[str, str]:
         value = {item.get("name", position): item for position, item in enumerate(value)}
     if isinstance(value, dict):
         return {k: v for key, item in value.items() for k, v in _flat(item, f"{path}.{key}".lstrip(".")).items()}
-    text = " ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+    if value is None:
+        return {}
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
     return {path or "text": f"text {digest(text)[:8]}" if "\n" in text else text} if text else {}
 
 

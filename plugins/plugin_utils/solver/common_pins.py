@@ -77,7 +77,7 @@ def _shared(choices: Iterable[set[Choice]]) -> set[Choice]:
 
 
 def _weakest(hosts: Sequence[Host]) -> Host:
-    """Return all the cards under the oldest driver. It only ranks the choices, which each host has accepted."""
+    """Make up a host with all the cards and the oldest driver. It only ranks choices that each host has accepted."""
     known = [driver for host in hosts if host.gpus and (driver := host.driver)]
     gpus = tuple(dict.fromkeys(gpu for host in hosts for gpu in host.gpus))
     return replace(hosts[0], gpus=gpus, driver=min(known, key=version_key, default=None) or "999")

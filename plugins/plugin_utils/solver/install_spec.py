@@ -6,7 +6,7 @@ from ...module_utils.binaries.fatbin import TORCH_BINARIES
 from ...module_utils.common.schema import InstallSpec, LockRequest
 from ..common.versions import version_key
 from ..extensions import recipes
-from ..inputs.host import _COMMON_GLIBC, has_common_glibc
+from ..inputs.host import COMMON_GLIBC, has_common_glibc
 from .rules import Candidate, Problem, planned_versions, requirement
 
 
@@ -33,7 +33,7 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, str]) -> L
         conda.append(f"gxx={pins['gcc']}")
     asked: LockRequest = {
         "machine": build.machine,
-        "glibc": max(_COMMON_GLIBC if has_common_glibc(problem.host) else build.glibc, recipe.glibc, key=version_key),
+        "glibc": max(COMMON_GLIBC if has_common_glibc(problem.host) else build.glibc, recipe.glibc, key=version_key),
         "python": chosen.python,
         "conda": [*conda, "git"] if request.git else conda,
         "requirements": sorted(set(requirements)),

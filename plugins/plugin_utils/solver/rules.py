@@ -45,7 +45,7 @@ class Candidate:
         return range(self.build.gcc, (self.build.toolkit.gcc if self.build.toolkit else _DEFAULT_GCC) + 1)
 
     def capabilities(self, host: Host) -> list[str]:
-        """Return those of the GPUs that it would run on: none for a CPU build."""
+        """List the compute capabilities of the GPUs that it would run on: none for a CPU build."""
         return host.capabilities if self.build.toolkit else []
 
 

@@ -8,5 +8,5 @@ VENDORS: dict[str, Vendor] = {vendor.name: vendor for vendor in (Ascend(),)}
 
 
 def vendor_of(host: Host) -> Vendor | None:
-    """Return None for a host that has NVIDIA's GPUs, or none at all."""
+    """Find the host's vendor. It is None for a host that has NVIDIA's GPUs, or none at all."""
     return VENDORS.get(host.hardware_class)

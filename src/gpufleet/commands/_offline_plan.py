@@ -6,18 +6,18 @@ import sys
 from contextlib import nullcontext
 from typing import cast
 
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.text import some_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import records
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import some_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import saved_facts, user_stacks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_sources, parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import what_if
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 
 from ..output.schema import HostOutcome
-from ._options import pins, request_variables, stacks
+from ._options import pins, request_variables, sources, stacks
 
 _USUAL_SIZE = 1 << 16  # a buffer of the full limit for each of many files is slow
 
@@ -28,7 +28,7 @@ class Described:
     def __init__(self, options: argparse.Namespace) -> None:
         self.catalogue = facts = user_stacks.load(options.stack_file)
         self.requests = parse_stacks(stacks(options) or ["pytorch"], facts, pins(options))
-        self.sources = parse_sources(",".join(options.source or records.SOURCES))
+        self.sources = sources(options)
         self.saved = [read(file, facts) for name in options.facts or () for file in files(name)]
         stated = (options.gpu, options.driver, options.os, options.machine)
         self.hosts = [declare(host, facts, *stated) for host in self.saved or [Host("described")]]
@@ -51,7 +51,7 @@ class Described:
 
 
 def folded(plans: list[HostOutcome]) -> list[HostOutcome]:
-    """Return one for each that `Described.plans` solved, named for the hosts that share it."""
+    """Keep each distinct plan once, and name it for the hosts that share it."""
     alike: dict[int, list[HostOutcome]] = {}
     for plan in plans:
         alike.setdefault(id(plan["stacks"]), []).append(plan)
@@ -79,7 +79,9 @@ def plans(options: argparse.Namespace) -> list[HostOutcome]:
 
 def read(file: str, facts: records.Catalogue) -> Host:
     stem, suffix = os.path.splitext(os.path.basename(file))  # pathlib would cost as much as the parsing
-    name = "stdin" if file == "-" else stem if suffix in (".json", ".txt", ".xml", ".csv", ".log") else stem + suffix
+    name = stem if suffix in (".json", ".txt", ".xml", ".csv", ".log") else stem + suffix
+    if file == "-":
+        name = "stdin"
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as stream:
             data = stream.read(_USUAL_SIZE)

@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.records import SOURCES
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import user_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import listed, parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import listed, parse_sources, parse_stacks
 
 _MIRRORS = ("pypi_index", "pytorch_index", "conda_channel")
 
@@ -69,6 +70,10 @@ def add_description(
     group.add_argument(
         "--source", action="append", help="where torch may come from: pypi, pytorch (the default is both)"
     )
+
+
+def sources(options: argparse.Namespace) -> list[str]:
+    return parse_sources(",".join(options.source or SOURCES))
 
 
 def pins(options: argparse.Namespace) -> dict[str, str]:

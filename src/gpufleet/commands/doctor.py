@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from io import BufferedReader
 from typing import cast
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader, records
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import loader
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import paths
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.schema import Finding
@@ -18,7 +18,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import 
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings, log_reader
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor.remedies import Context
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.host import Host, declare
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_sources, parse_stacks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
 
 from ..output import results
 from ..output.schema import HostOutcome
@@ -87,7 +87,7 @@ def _setting(options: argparse.Namespace) -> Context:
     requests = parse_stacks(",".join(options.stack or ["pytorch"]), facts, _options.pins(options))
     if len(requests) > 1:
         raise InputError("a log comes from one stack; give --stack one name")
-    sources = parse_sources(",".join(options.source or records.SOURCES))
+    sources = _options.sources(options)
     return Context(host, requests[0] if options.stack or options.pin else None, sources)
 
 

@@ -54,14 +54,14 @@ def run(options: argparse.Namespace) -> int:
 
 def _format_of(path: Path | None) -> str:
     name = path.name.lower() if path else ""
-    return "dockerfile" if "dockerfile" in name else "conda" if name.endswith((".yml", ".yaml")) else "requirements"
+    if "dockerfile" in name:
+        return "dockerfile"
+    return "conda" if name.endswith((".yml", ".yaml")) else "requirements"
 
 
 def _described(kind: str, options: argparse.Namespace) -> list[HostOutcome]:
-    hosts, locker = (
-        _offline_plan.plans(options),
-        Locker(LockStore(default_locks()), mirrors.parse(_options.mirrors(options))),
-    )
+    hosts = _offline_plan.plans(options)
+    locker = Locker(LockStore(default_locks()), mirrors.parse(_options.mirrors(options)))
     for host in hosts:
         chosen = {name: stack for name, stack in host["stacks"].items() if options.env in (None, name)}
         made = {name: export(kind, name, stack, locker, None, options.base) for name, stack in chosen.items()}

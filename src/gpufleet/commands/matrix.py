@@ -6,9 +6,7 @@ import tempfile
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import StackPlan
 from ansible_collections.gpufleet.stack.plugins.module_utils.prefix import micromamba
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import records
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors, user_stacks
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_sources
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import support_matrix
@@ -26,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    facts, sources = user_stacks.load(options.stack_file), parse_sources(",".join(options.source or records.SOURCES))
+    facts, sources = user_stacks.load(options.stack_file), _options.sources(options)
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as folder:
         locker = Locker(LockStore(folder), mirrors.parse(_options.mirrors(options)))
 

@@ -43,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     kind = _format(options)
-    target = OutputFile(options.output if options.output is not None else DEFAULT_PAGE if kind == "html" else "-", "-o")
+    default = DEFAULT_PAGE if kind == "html" else "-"
+    target = OutputFile(default if options.output is None else options.output, "-o")
     target.check(options.saved or [])
     fleet = model.build(_hosts(options))
     time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

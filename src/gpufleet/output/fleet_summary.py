@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import some_of
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.text import some_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.what_if import VERDICTS
 
 from .schema import HostOutcome

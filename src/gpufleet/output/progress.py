@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 
-from .tables import _ENDED, _text
+from .tables import ENDED, plain_text
 
 
 class Progress:
@@ -36,12 +36,12 @@ class Progress:
             print(printable(f"{host}: {step}"), file=sys.stderr, flush=True)
 
     def warn(self, text: str) -> None:
-        self._console.print(_text(text, "yellow"), soft_wrap=True)
+        self._console.print(plain_text(text, "yellow"), soft_wrap=True)
 
     def _render(self) -> Table:
         grid = Table.grid(padding=(0, 2))
         for host, (step, since) in sorted(self._steps.items()):
-            ended = step in _ENDED
+            ended = step in ENDED
             elapsed = "" if ended else f"{time.monotonic() - since:.0f} s"
-            grid.add_row(_text(host, "bold"), _text(step, "red" if ended else ""), elapsed)
+            grid.add_row(plain_text(host, "bold"), plain_text(step, "red" if ended else ""), elapsed)
         return grid

@@ -1,4 +1,4 @@
-"""Live progress on standard error and the closing table on standard output."""
+"""Print the closing table of a run on standard output."""
 
 import shlex
 import sys
@@ -17,7 +17,7 @@ from .schema import HostOutcome
 
 _STYLES = {"ok": "green", "verified": "green", "not verified on a GPU": "yellow", "refused": "yellow"}
 _HEADINGS = ("host", "status", "GPUs", "drift", "stack", "pins", "change", "result")
-_ENDED = ("failed", "unreachable", "refused", "invalid")
+ENDED = ("failed", "unreachable", "refused", "invalid")
 
 
 def closing_table(hosts: list[HostOutcome], check_mode: bool) -> None:
@@ -46,7 +46,7 @@ def status_table(hosts: list[HostOutcome]) -> None:
 def _print(details: list[str], rows: list[dict[str, str]]) -> None:
     console = Console(width=None if sys.stdout.isatty() else 200)
     for line in details:
-        console.print(_text(line), soft_wrap=True)
+        console.print(plain_text(line), soft_wrap=True)
     headings = [name for name in _HEADINGS if any(name in row for row in rows)]
     table = Table(box=box.SIMPLE_HEAD)
     for heading in headings:
@@ -86,8 +86,9 @@ def _rows(host: HostOutcome, check_mode: bool) -> Iterator[dict[str, str]]:
             "stack": label,
             "pins": f"torch {pins['torch']}+{pins['variant']}, {stack['settings'].get('dtype', '')}".rstrip(", "),
         }
+    built = "would build" if check_mode else "built"
     for name, environment in host.get("environments", {}).items():
-        stacks[name]["change"] = ("would build" if check_mode else "built") if environment["changed"] else "none"
+        stacks[name]["change"] = built if environment["changed"] else "none"
     for report in host.get("verification", []):
         stacks.setdefault(report["name"], {"stack": report["name"]})["result"] = report["status"]
     for position, row in enumerate(stacks.values() or [{}]):
@@ -95,9 +96,9 @@ def _rows(host: HostOutcome, check_mode: bool) -> Iterator[dict[str, str]]:
 
 
 def _cell(heading: str, value: str) -> Text:
-    return _text(value, _STYLES.get(value, "red") if heading in ("status", "result") else "")
+    return plain_text(value, _STYLES.get(value, "red") if heading in ("status", "result") else "")
 
 
-def _text(value: str, style: str = "") -> Text:
-    """Return text, so that rich reads no markup in it."""
+def plain_text(value: str, style: str = "") -> Text:
+    """Wrap a string, so that rich reads no markup in it."""
     return Text(printable(value), style)

@@ -58,7 +58,7 @@ def as_csv(fleet: Fleet) -> str:
 
 
 def _lines(row: Row) -> Iterator[dict[str, object]]:
-    """Yield one for each environment, or one for a host that has none. The host's own problems are on each."""
+    """Yield a CSV line for each environment, or one for a host that has none. The host's own problems are on each."""
     host = row.host
     for name in row.cells or [""]:
         problems = [problem for problem in row.problems if problem.environment in ("", name)]

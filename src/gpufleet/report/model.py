@@ -76,7 +76,7 @@ class Cell:
 
     @property
     def version(self) -> str:
-        """Return the framework's, with its name where the environment has another."""
+        """Return the framework's version, with its name where the environment has another."""
         return " ".join(filter(None, [self.stack if self.stack != self.name else "", self.pins.get(self.stack)]))
 
     @property

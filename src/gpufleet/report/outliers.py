@@ -92,7 +92,7 @@ def compare(measured: Iterable[Measurement]) -> list[Twins]:
 def lowest(
     measured: Iterable[Measurement], key: Callable[[Measurement], float] = lambda each: each.tflops
 ) -> list[Measurement]:
-    """Return a card that several environments measured counts once, with its lowest result. The slowest comes first."""
+    """Keep each card's lowest result among the environments that measured it, slowest first."""
     cards: dict[tuple[int, str], Measurement] = {}
     for each in sorted(measured, key=key):
         cards.setdefault((each.position, each.device), each)

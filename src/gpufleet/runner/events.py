@@ -97,7 +97,8 @@ class Outcomes:
         if kind in ("failed", "unreachable") and not data.get("ignore_errors"):
             if host["status"] == "ok":
                 invalid = result.get("invalid") or result.get("argument_errors")
-                host["status"] = "invalid" if invalid else "refused" if result.get("refused") else kind
+                status = "refused" if result.get("refused") else kind
+                host["status"] = "invalid" if invalid else status
             error = str(result.get("msg") or f"{data['task']} failed").strip()
             if "Host key verification failed" in error:
                 error += " Connect once with `ssh`, and compare the key that it shows with the host's."

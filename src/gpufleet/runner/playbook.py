@@ -164,7 +164,7 @@ def _arguments(
 
 
 def _as_text(variables: Mapping[str, object]) -> list[str]:
-    """Return those that are set, for --extra-vars."""
+    """Write the variables that are set, for --extra-vars."""
     # YAML's !unsafe keeps Ansible from treating the user's text as a template.
     return [
         f"{{{name}: {'' if value is True else '!unsafe '}{json.dumps(value, ensure_ascii=False)}}}"

@@ -45,7 +45,7 @@ def install(folder: Path, installers: Sequence[Path]) -> Path:
 
 
 def exports(home: Path) -> tuple[dict[str, str], list[str]]:
-    """Return its variables, and its folders for PATH.
+    """Return CANN's variables, and its folders for PATH.
 
     The script is for bash alone and cannot be undone, so it is run once.
     """

@@ -29,8 +29,9 @@ def gpu_of_lspci_line(line: str) -> Gpu:
     chip = re.search(r"\b(?:G[A-Z]|TU|AD)\d\d\w+", line)
     if device and name and device.start() > name.start() and device.group().startswith("Device"):
         device = None  # with -m, this is the subsystem
+    fallback = chip.group() if chip and not device else ""  # a device id names the card better than its chip does
     return Gpu(
-        name=name[1] if name else "" if device or not chip else chip.group(),
+        name=name[1] if name else fallback,
         compute_capability=gpu_models.capability_of_chip(chip.group()) if chip else None,
         pci_id=pci_id(int(device[1], 16)) if device else None,
     ).identified()

@@ -8,9 +8,10 @@ from typing import Sequence
 
 from ...common.errors import HostError
 from ...common.process import run
+from ...common.text import numbers_in
 from ...packages import output_parsers
 from ...packages.guard import UnresolvableError, UnsafeTransactionError, is_kernel
-from ...packages.managers import Apt, Manager, Rpm, version_key
+from ...packages.managers import Apt, Manager, Rpm
 from . import driver_state
 from .driver_names import branch_of
 
@@ -93,7 +94,7 @@ def _matched_headers(manager: Rpm) -> list[str]:
         if matched not in names:
             fitting = {version for name, version in installed if name == core} & set(manager.versions(matched))
             if fitting:
-                packages.append(manager.exact(matched, max(fitting, key=version_key)))
+                packages.append(manager.exact(matched, max(fitting, key=numbers_in)))
     return packages
 
 

@@ -6,13 +6,14 @@ import shutil
 from pathlib import Path
 
 from ...common.schema import DriverRecord
+from ...common.text import numbers_in
 from ...probe.system import installed_kernels, kernel_release
 from . import driver_services, driver_state
 from .driver_names import branch_of, branch_packages
 
 
 def upkeep(record: DriverRecord, timeout: float, root: Path = Path("/")) -> DriverRecord:
-    """Return only the keys that have something to tell."""
+    """Report what the driver needs from an admin. Keys with nothing to tell are left out."""
     found: DriverRecord = {}
     if not record["version"]:  # the install is not finished
         return found
@@ -30,7 +31,7 @@ def upkeep(record: DriverRecord, timeout: float, root: Path = Path("/")) -> Driv
 def _newer_version(root: Path, branch: int, timeout: float) -> str | None:
     """Look for a later release of the branch in the package lists that the host last fetched."""
     # A host compiles each module that it imports, so this one waits until it is needed.
-    from ...packages.managers import for_system, version_key
+    from ...packages.managers import for_system
 
     managers = [for_system({"manager": "apt"}, root)]
     if (root / "etc/yum.repos.d").is_dir():  # a Debian host may have it too, for building images
@@ -42,6 +43,6 @@ def _newer_version(root: Path, branch: int, timeout: float) -> str | None:
                 for offered in manager.cached_versions(name, timeout):
                     if branch_of(offered) == branch:
                         versions += branch_packages({name: offered}).values()
-                newest = max(versions, key=version_key)
+                newest = max(versions, key=numbers_in)
                 return newest if newest != installed else None
     return None

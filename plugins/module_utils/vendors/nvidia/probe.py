@@ -32,10 +32,11 @@ def probe(devices: list[pci.Device], timeout: float, root: Path) -> Facts:
         reading = Reading(failure="error", message="the NVIDIA kernel module is loaded, but nvidia-smi is not on PATH")
     else:
         reading = Reading(failure="absent", message="no NVIDIA driver is installed")
+    flavour = "open" if "Open Kernel Module" in module else "proprietary"
     driver: DriverFacts = {
         "state": reading.failure or "ok",
         "version": reading.driver or module_version(module),
-        "kernel_module": ("open" if "Open Kernel Module" in module else "proprietary") if module else None,
+        "kernel_module": flavour if module else None,
         "message": reading.message,
         "installed": _installed(root, timeout),
     }

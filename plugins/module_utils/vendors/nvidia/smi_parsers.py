@@ -137,7 +137,7 @@ def _csv_by_shape(rows: list[list[str]]) -> list[dict[str, str]]:
 
 
 def parse_table(text: str) -> Reading | None:
-    """Return plain `nvidia-smi`, from Linux, WSL or Windows."""
+    """Parse plain `nvidia-smi`, from Linux, WSL or Windows."""
     row = re.compile(rf"\|\s*(\d+)\s+([^|]+)\|\s*({BUS})")
     lines = text.splitlines()
     gpus = []

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ipaddress import IPv4Address, IPv4Interface, ip_interface
 
 from ....module_utils.common.schema import Facts, Interface
+from ....module_utils.common.text import numbers_in, some_of
 from ...common.errors import InputError
 from ...common.schema import NcclPlan
 from ...common.versions import version_key
@@ -143,28 +144,22 @@ def _rdma_warnings(facts: Facts, peers: Mapping[str, Facts]) -> Iterator[str]:
         if best:
             lacking = [name for name, each in peers.items() if not rdma.network_ports(each, best)]
             yield (
-                f"RDMA is off and jobs use TCP, since there is no {best} RDMA port on {_listed(lacking)}; "
+                f"RDMA is off and jobs use TCP, since there is no {best} RDMA port on {some_of(lacking, 8)}; "
                 "give hosts with other hardware a gpufleet_peers group of their own"
             )
         return
     if down := [name for name, each in group.items() if not rdma.active_ports(each, layer)]:
         yield (
-            f"no {layer} RDMA port is up on {_listed(down)}, so a job that spans such a host and others will fail; "
+            f"no {layer} RDMA port is up on {some_of(down, 8)}, so a job that spans such a host and others will fail; "
             "mend the link, or run that job with NCCL_IB_DISABLE=1"
         )
     if bare := [name for name, each in group.items() if each.get("libibverbs") is False]:
-        yield f"NCCL cannot use RDMA on {_listed(bare)} without libibverbs; install rdma-core there"
+        yield f"NCCL cannot use RDMA on {some_of(bare, 8)} without libibverbs; install rdma-core there"
     if rdma.active_ports(facts, layer) and rdma.lacks_gpudirect(facts):
         yield (
             "RDMA traffic is copied through the host's memory, since nvidia-peermem is not loaded; "
             "set nvidia_driver_peermem"
         )
-
-
-def _listed(names: list[str], most: int = 8) -> str:
-    if len(names) > most:
-        return f"{', '.join(names[:most])} and {len(names) - most} more"
-    return ", ".join(names)
 
 
 def _for_old_nccl(setting: NcclSetting) -> NcclSetting:
@@ -205,7 +200,7 @@ def _within_host(facts: Facts) -> Iterator[NcclSetting]:
 
 
 def _profile(facts: Facts, peers: Mapping[str, Facts], profile: str) -> Iterator[NcclSetting]:
-    old = tuple(map(int, re.findall(r"\d+", facts["kernel"] or "")[:2])) < _OLD_KERNEL
+    old = numbers_in(facts["kernel"] or "")[:2] < _OLD_KERNEL
     if profile == "conservative" or (profile == "auto" and old and (peers or len(facts["gpus"]) > 1)):
         why = (
             f"multi-GPU hangs are reported on kernels before 5.5, and this is {facts['kernel']}" if old else "asked for"

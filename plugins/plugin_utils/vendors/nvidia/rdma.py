@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ....module_utils.common.schema import Facts, RdmaPort
+from ....module_utils.common.text import numbers_in
 
 _LAYERS = ("InfiniBand", "Ethernet")  # a tie goes to the first
 _KERNEL_WITH_DMA_BUF = (5, 12)
@@ -42,7 +43,7 @@ def lacks_gpudirect(facts: Facts) -> bool:
     """
     if facts.get("peermem") is not False or facts["driver"]["state"] != "ok":
         return False
-    kernel = tuple(map(int, re.findall(r"\d+", facts["kernel"] or "")[:2]))
+    kernel = numbers_in(facts["kernel"] or "")[:2]
     if facts["driver"]["kernel_module"] == "open" and kernel >= _KERNEL_WITH_DMA_BUF:
         return False
     return any(not _WITHOUT_GPUDIRECT.search(gpu["name"]) for gpu in facts["gpus"])

@@ -123,7 +123,9 @@ def plan_cudnn(host: Host, options: ToolkitOptions, catalogue: Catalogue) -> Too
     if problem := _misfit(version, cuda, host, catalogue):
         raise InputError(f"{problem}; use {f'cuDNN {fitting[0]}' if fitting else 'another toolkit'}")
     label, major = ".".join(version.split(".")[:3]), cuda.partition(".")[0]
-    source = ("archive" if archive else "redist") if options["source"] == "auto" else options["source"]
+    source = options["source"]
+    if source == "auto":
+        source = "archive" if archive else "redist"
     if not archive and (source == "archive" or version_key(version) < (8, 5)):
         raise InputError(f"cuDNN {version} needs NVIDIA's archive of it; name that in cudnn_archive")
     system = package_system(host, "nvidia", options["nvidia_url"]) if source == "packages" else None
