@@ -75,8 +75,7 @@ def test_a_transaction_with_surprises_is_not_run(machine, simulation, cause):
     machine.answer("apt-get", f"case \"$*\" in *--simulate*headless*) echo '{simulation}';; esac")
     with pytest.raises(HostError, match=cause):
         machine.installer("K80", "ubuntu22.04", None).install()
-    calls = (machine.root / "calls").read_text().splitlines()
-    assert all("--simulate" in call for call in calls if "headless" in call)
+    assert not [name for name in machine.changed("install") if name.startswith("nvidia")]
 
 
 @pytest.mark.parametrize(
