@@ -4,7 +4,7 @@ PREFIX =
 SOURCES = pypi,pytorch
 
 # The slow scenarios; `make scenarios SCENARIOS=driver` runs one.
-SCENARIOS = dnf apt debian vm systems packaging sources kernels driver stacks extras images doctor offline
+SCENARIOS = default dnf apt debian vm systems packaging sources kernels driver stacks extras images doctor offline
 
 # The fault run; the whole one is `make faults FAULTS=216`.
 FAULTS = 12
@@ -41,7 +41,7 @@ unit: .venv/.dev
 
 scenario: .venv/.dev
 	tools/test_hosts.sh
-	molecule test
+	PYTEST_ADDOPTS='-m "not slow"' molecule test
 
 # These may call apt, so they must not run side by side.
 test-tools: .venv/.dev

@@ -47,6 +47,7 @@ print(json.dumps([default_compute_score(row["data_source"], f"#### {n}", truth) 
 """
 
 
+@pytest.mark.slow
 def test_from_a_mirror_to_the_trainers_configuration_and_scorer():
     workdir = "it's ${x} 数据"
     job = f"gpufleet-verl-gsm8k ppo --workdir {quote(workdir)} --cfg job --resolve"

@@ -71,6 +71,7 @@ def test_torch_compile_works_though_the_host_has_no_compiler(p40):
     assert p40.check_output(command, COMPILE) == "[3.0, 3.0] 1"
 
 
+@pytest.mark.slow
 def test_conda_activates_it_with_its_variables(p40):
     assert not p40.exists("conda")
     script = f"""set -e; cd "$(mktemp -d -p ~)"
@@ -82,6 +83,7 @@ def test_conda_activates_it_with_its_variables(p40):
     assert re.fullmatch(r"float32 6\.1 Python 3\.10\.\d+\nunset", p40.check_output(script))
 
 
+@pytest.mark.slow
 def test_verify_does_the_work_and_does_not_claim_a_gpu():
     reports = {report["name"]: report for report in gpufleet("verify", "-l", "p40")["p40"]["verification"]}
     assert [(reports[stack]["status"], reports[stack]["reused"]) for stack in STACKS] == [
@@ -91,6 +93,7 @@ def test_verify_does_the_work_and_does_not_claim_a_gpu():
     assert gpufleet("status", "-l", "p40")["p40"]["drift"] == []
 
 
+@pytest.mark.slow
 def test_verify_notices_a_lost_patch(p40):
     rollout = f"{PREFIX}/envs/verl/lib/python3.10/site-packages/verl/workers/rollout/hf_rollout.py"
     p40.check_output(f"sed -i.kept 's/1,  # the trainer has/self.config.n,  #/' {rollout}")

@@ -1,6 +1,9 @@
 """Drift on the provisioned host."""
 
+import pytest
 from lab import INVENTORY, PREFIX, connect, gpufleet, inside, run
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_package_by_hand_is_drift_until_it_is_removed():
