@@ -52,9 +52,8 @@ def main() -> None:
         supports_check_mode=True,
     )
     plan, present = module.params["plan"], module.params["state"] == "present"
-    lock = nullcontext() if module.check_mode else install_lock(SYSTEM_TURN)
     try:
-        with supplied(module) as supply, lock:
+        with supplied(module) as supply, nullcontext() if module.check_mode else install_lock(SYSTEM_TURN):
             manager = for_system(plan["system"])
             changes = toolkit_packages.converge(manager, plan["packages"], present, module.check_mode, supply)
     except (HostError, OSError) as error:
