@@ -10,6 +10,8 @@ SCENARIOS = default dnf apt debian vm systems packaging sources kernels driver s
 FAULTS = 12
 POWER_CUTS = 30
 
+TARBALL = dist/gpufleet-stack-$(shell sed -n 's/^version: //p' galaxy.yml).tar.gz
+
 # With SHELL set, make hands each command to it, so that this PATH applies.
 SHELL := /usr/bin/env sh
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
@@ -76,10 +78,10 @@ bench: .venv/.dev
 dist: .venv/.runtime
 	uv build --wheel --out-dir dist
 	ansible-galaxy collection build --force --output-path dist
-	cp dist/gpufleet-stack-$$(sed -n 's/^version: //p' galaxy.yml).tar.gz dist/gpufleet-stack.tar.gz
+	cp $(TARBALL) dist/gpufleet-stack.tar.gz
 
 sanity: dist
-	tools/sanity.sh dist/gpufleet-stack.tar.gz
+	tools/sanity.sh $(TARBALL)
 
 .venv/.runtime: pyproject.toml
 	tools/bootstrap.sh
