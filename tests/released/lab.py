@@ -26,6 +26,8 @@ def checkout(version, folder):
     archive = subprocess.check_output(["git", "archive", COMMITS[version]], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(folder)
+    # As a namespace package it would be merged with today's collection, which is on the path too.
+    (folder / "collections/ansible_collections/__init__.py").touch()
     return folder
 
 
