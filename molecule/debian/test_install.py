@@ -5,8 +5,9 @@ from package_rig import assert_unharmed, converge, plug_in, succeeded
 
 
 def test_debian_11_builds_the_driver_of_a_k80():
-    # Debian 11 has left long-term support, and mirrors no longer have every file that its security lists name.
-    as_root("debian11", "sed -i /security/d /etc/apt/sources.list /etc/apt/sources.list.d/*; apt-get update")
+    # Debian 11 has left long-term support, and mirrors lack NVIDIA's files that its security lists name.
+    pin = r"Package: *nvidia* *cuda* *nvcuvid* *nvoptix*\nPin: release l=Debian-Security\nPin-Priority: -1\n"
+    as_root("debian11", f"printf '{pin}' >/etc/apt/preferences.d/no-security-driver")
     plug_in("debian11", ["k80"])
     succeeded(converge(["debian11"])["debian11"])
     module = f"/lib/modules/{(SHARED / 'debian11.kernel').read_text()}/updates/dkms/nvidia-tesla-470.ko"
