@@ -61,8 +61,9 @@ faults: .venv/.dev
 	tools/test_hosts.sh
 	cd tests && python -m faults $(FAULTS)
 
+# A mount namespace that began meanwhile, such as mmdebstrap's, would keep the dead file system alive through the restart.
 power-cuts: .venv/.dev
-	cd tests && python -m power_cuts $(POWER_CUTS)
+	cd tests && unshare --mount python -m power_cuts $(POWER_CUTS)
 
 scenarios: .venv/.dev
 	tools/test_hosts.sh

@@ -77,6 +77,7 @@ def test_a_bundle_changes_no_host_that_it_installed_and_still_installs_another(r
 def test_apex_keeps_its_recipe_its_lock_and_the_key_of_its_wheel(released, tmp_path):
     with serve(lab.mirror(tmp_path / "web")) as url:
         hosts = lab.Lab(tmp_path / "lab", url, released)
+        hosts.json("apply", "-l", "a")
         before = hosts.apex_key(), locks(hosts)
         hosts.source = ROOT
         assert (hosts.apex_key(), locks(hosts)) == before
