@@ -13,6 +13,7 @@ from pathlib import Path
 PREFIX = Path("/home/lab/gpufleet")
 BUILDING = PREFIX / "generations/pytorch/.building"
 WORK = "import numpy, ssl, sqlite3, torch.late; assert numpy.linalg.det(numpy.eye(3)) == 1; print(torch.late.version)"
+CONTENTS = "etc/gpufleet/contents.json"
 OF_THE_BUILD = ("RECORD", "history", "state.json", "uv_cache.json", ".lock")  # they hold times and paths' hashes
 
 
@@ -77,6 +78,8 @@ def describe(*options):
         folders[:] = [name for name in folders if name != "__pycache__"]
         for path in (Path(folder, name) for name in names if name not in OF_THE_BUILD):
             sums[str(path.relative_to(root))] = 0 if path.is_symlink() or "conda-meta" in folder else summed(path, root)
+    # The list of contents gives the size of each RECORD, which differs between builds. Its names must not.
+    sums[CONTENTS] = zlib.crc32(" ".join(json.loads((root / CONTENTS).read_text())["files"]).encode())
     return {"torch": version, "files": sums}
 
 
