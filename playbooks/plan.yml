@@ -6,3 +6,4 @@
     - role: gpufleet.stack.gpu_plan
       vars:
         host_python_scratch: true
+        __gpufleet_plan_only: true

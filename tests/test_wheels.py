@@ -17,7 +17,7 @@ def stack(gpu="V100", **pins):
 
 @pytest.mark.parametrize(
     ("torch", "commit"),
-    [("1.9.0", "3fe10b5"), ("1.12.1", "22.03"), ("2.4.1", "24.04.01"), ("2.6.0", "e13873d"), ("2.10.0", "25.09")],
+    [("1.8.1", "3fe10b5"), ("1.12.1", "22.03"), ("2.4.1", "24.04.01"), ("2.6.0", "e13873d"), ("2.10.0", "25.09")],
 )
 def test_the_revision_follows_torch(torch, commit):
     assert plan_apex(stack(torch=torch), [], None, None)["source"]["commit"].startswith(commit)

@@ -10,17 +10,23 @@ from ..module_utils.common.errors import HostError
 from ..module_utils.common.schema import ExtensionRecipe, Values
 from ..plugin_utils.action.delivery import DeliveringAction
 from ..plugin_utils.catalogue import loader
+from ..plugin_utils.common.text import PROGRESS
 from ..plugin_utils.delivery import artifacts, extension_sources, wheel_cache
 from ..plugin_utils.delivery.cache import Artifact
+from ..plugin_utils.extensions import recipes
+from ..plugin_utils.inputs import local_sources
 
-_OF_RECIPE = ("name", "source", "switches", "variables", "includes", "patch", "mib_per_job")
+_OF_RECIPE = (
+    *("name", "source", "subdirectory", "submodules", "patch", "switches", "variables", "includes"),
+    *("gpu_code", "show_gpu", "mib_per_job"),
+)
 
 
 class ActionModule(DeliveringAction):
     _supports_async = False
 
     def work(self, options: Values, variables: Values) -> Values:
-        self._shared = {key: options[key] for key in ("name", "env", "modules", "prefix")}
+        self._shared = {key: options[key] for key in ("name", "env", "modules", "imports", "gpu_code", "prefix")}
         result = self._on_host("remove") if options["state"] == "absent" else self._provide(options)
         return {"needs_generation": False, **result}
 
@@ -51,7 +57,18 @@ class ActionModule(DeliveringAction):
 
     def _compile(self, recipe: ExtensionRecipe, options: Values, folder: Path) -> Values:
         wanted = extension_sources.files_to_compile(recipe, options["stack"], self.artifacts)
-        result = self._on_host("compile", wanted, recipe={**recipe, "jobs": options["jobs"]})
+        if "path" in recipe["source"]:
+            with local_sources.packed(self.path(recipe["source"]["path"])) as archive:
+                recipe = {
+                    **recipe,
+                    "source": {"location": self._send_file(archive), "sha256": recipe["source"]["sha256"]},
+                }
+        result = self._on_host("compile", wanted, recipe=recipe, jobs=options["jobs"], programs=recipes.programs())
+        shown = None
+        while progress := result.get("compiling"):
+            if progress != shown:
+                self._show(recipe["name"], shown := progress)
+            result = self._on_host("follow")
         if "wheel" not in result:  # another host of a shared prefix has installed it
             return {**result, "origin": None, "needs_compile": False}
         if not re.fullmatch(r"\w[\w.+!-]*\.whl", name := os.path.basename(result["wheel"])):
@@ -61,12 +78,20 @@ class ActionModule(DeliveringAction):
         wheel_cache.keep(wheel, result["sha256"])
         return {**result, "origin": "compiled", "needs_compile": False}
 
-    def _install_cached(self, wheel: Path, sha256: str) -> Values:
+    def _show(self, name: str, progress: Values) -> None:
+        count = f"{progress['done']:d}" + (f" of {progress['total']:d}" if progress["total"] else "")
+        self._display.display(f"{PROGRESS} {self.variables['inventory_hostname']}: Compile {name}: {count} files")
+
+    def _send_file(self, file: Path) -> str:
+        """Put a file into the task's temporary folder on the host, and return its path there."""
         shell = self._connection._shell
-        remote = shell.join_path(shell.tmpdir or self._make_tmp_path(), wheel.name)
-        self._transfer_file(str(wheel), remote)
+        remote: str = shell.join_path(shell.tmpdir or self._make_tmp_path(), file.name)
+        self._transfer_file(str(file), remote)
         self._fixup_perms2((shell.tmpdir, remote), execute=False)
-        result = self._on_host("install", wheel={"location": remote, "sha256": sha256})
+        return remote
+
+    def _install_cached(self, wheel: Path, sha256: str) -> Values:
+        result = self._on_host("install", wheel={"location": self._send_file(wheel), "sha256": sha256})
         if result.get("misfit"):
             raise HostError(f"the cached {wheel} does not fit: {result['misfit']}; delete it to compile again")
         return {**result, "origin": "cache", "needs_compile": False}

@@ -23,6 +23,7 @@ class ActionModule(ControllerAction):
 
         locker = self.locker_of(stack, check_mode=True)
         extensions = list(stack["install"]["kernels"])
+        extensions += [own["name"] for own in stack["install"].get("extensions", ())]
         if APEX in stack["extras"]:
             extensions.append(APEX)
         return {**wanted(name, stack, locker, self.variables.get("inventory_dir")), "extensions": extensions}

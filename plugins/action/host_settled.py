@@ -8,12 +8,12 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils.common.files import read
 from ..module_utils.common.formats import digest
-from ..module_utils.common.schema import Values
+from ..module_utils.common.schema import StackPlan, Values
 from ..module_utils.common.secret_variables import redact
 from ..module_utils.envs import publishing
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.common.paths import COLLECTION
-from ..plugin_utils.envs import env_files
+from ..plugin_utils.envs import env_files, own_builds
 
 _PREFIXES = ("gpufleet_", *(f"{role.name}_" for role in COLLECTION.glob("roles/*")))
 _NO_BEARING = (
@@ -72,7 +72,7 @@ class ActionModule(ControllerAction):
         if afresh or boolean(settings.get("gpu_verify_allreduce", False), strict=False):
             return None
         stacks = [
-            [name, {**stack, "reasons": None, "lock": None}, env_files.files(stack), env_files.patch(stack, folder)]
+            [name, {**stack, "reasons": None, "lock": None, "extensions": None}, *_files(stack, folder)]
             for name, stack in options["plan"]["stacks"].items()
         ]
         peers = variables["groups"].get(self.setting("gpufleet_peers"), ())
@@ -85,6 +85,10 @@ class ActionModule(ControllerAction):
             if all(facts)
             else None
         )
+
+
+def _files(stack: StackPlan, folder: str | None) -> list[object]:
+    return [env_files.files(stack), env_files.patch(stack, folder), *own_builds.on_the_controller(stack, folder)]
 
 
 def _lasting(facts: Values, with_peers: bool) -> Any:

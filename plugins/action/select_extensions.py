@@ -11,20 +11,23 @@ class ActionModule(ControllerAction):
     def work(self, options: Values, variables: Values) -> Values:
         stack = options["stack"]
         target, store = wheel_cache.target(stack, loader.load()), self.locker_of(stack).store
-        keys, needs_compile = {}, False
+        keys, prebuilt, needs_compile = {}, {}, False
         for given in options["recipes"]:
             recipe = extension_sources.locked(given, store, self._task.check_mode)
-            key = keys[recipe["name"]] = extension_sources.cache_key(recipe, target)
-            # Only a host can tell whether a prebuilt wheel fits, so a bundle gets the source too.
-            for wheel in options["prebuilt"].get(recipe["name"], ()):
-                if wheel_cache.name_fits(wheel["location"], target):
-                    self.gather(of_files(wheel))
+            name, key = recipe["name"], extension_sources.cache_key(recipe, target)
             folder = wheel_cache.folder_in(self.cache, options["cache_dir"]) / key
             cached = wheel_cache.cached(folder)
+            keys[name], prebuilt[name] = key, list(options["prebuilt"].get(name, ()))
+            published = self.published_wheels(store)
+            if published and "published" in recipe and not (cached or prebuilt[name]):
+                found = published.locked(recipe, stack, self.cache.downloads, self._task.check_mode)
+                prebuilt[name] = [found] if found else []
+            # Only a host can tell whether a prebuilt wheel loads, so a bundle gets the source too.
+            self.gather(of_files(*(row for row in prebuilt[name] if wheel_cache.name_fits(row["location"], target))))
             if not cached:
                 needs_compile = True
                 self.gather(extension_sources.files_to_compile(recipe, stack, self.artifacts))
             elif self.bundle_folder:
                 for path in (cached[0], folder / "sha256"):
                     self.add_to_bundle(f"wheels/{key}/{path.name}", path)
-        return {"cache_keys": keys, "needs_compile": needs_compile}
+        return {"cache_keys": keys, "prebuilt": prebuilt, "needs_compile": needs_compile}

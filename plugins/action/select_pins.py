@@ -1,13 +1,15 @@
 """Ansible's way into the solver."""
 
 from dataclasses import replace
+from functools import partial
 
 from ..module_utils.common.files import read
 from ..module_utils.common.formats import digest
-from ..module_utils.common.schema import Values
+from ..module_utils.common.schema import StackPlan, Values
 from ..plugin_utils.action.base import ControllerAction, catalogue_of, host_of, once_per_run, run_temp_file
 from ..plugin_utils.catalogue import records
 from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.extensions import outlook
 from ..plugin_utils.inputs import overrides
 from ..plugin_utils.inputs.request import parse_sources, parse_stacks
 from ..plugin_utils.locks.package_index import index_answers
@@ -33,6 +35,9 @@ class ActionModule(ControllerAction):
             options["driver_plan"],
             {} if self.setting("__gpufleet_upgrade") else options["installed"],
         )
+        for stack in plan["stacks"].values():
+            if extensions := outlook.of_stack(stack, partial(self._why_no_wheel, stack, options["lock_dir"])):
+                stack["extensions"] = extensions
         for warning in asked.warnings:
             plan["warnings"].append(warning)
             self._display.warning(warning)  # most commands do not print the plan
@@ -52,6 +57,16 @@ class ActionModule(ControllerAction):
             stacks = ["pytorch"]
         inventory = overrides.Asked(stacks, options["pins"] or {})
         return overrides.combine(inventory, replacing, self.setting("__gpufleet_pins") or {}, facts)
+
+    def _why_no_wheel(self, stack: StackPlan, lock_dir: str | None, name: str, url: str) -> str | None:
+        """Answer as `outlook.Lookup`, from the lock. Only a plan that is shown and not carried out asks the server."""
+        published = self.published_wheels(self.store(lock_dir))
+        if published is None:
+            return "gpufleet_published_wheels is off"
+        answer = published.recalled(name, url, stack)
+        if answer is None and self.setting("__gpufleet_plan_only") and not self.cache.offline:
+            answer = once_per_run(f"published-{digest(url)}", lambda: published.ask(url))
+        return answer
 
     def _pytorch_answers(self) -> bool:
         if self.cache.offline:

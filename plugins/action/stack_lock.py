@@ -52,7 +52,7 @@ class ActionModule(ControllerAction):
             "files": found["files"],
             "path": stack["lock"]["path"],
             "sources": locker.sources,
-            "builds": builds(name, stack, locker, lock, options["kernels"]),
+            "builds": builds(name, stack, locker, lock, options["kernels"], folder),
             "export": {"name": name, "text": text, "left_out": left_out},
             "notices": notices,
         }

@@ -10,7 +10,8 @@ description:
   - The cache is keyed by the source, the switches, torch, its CUDA, Python, the C++ ABI, glibc and the architectures.
   - A wheel is installed only if it holds O(modules), with code for the planned GPUs, and they load with the
     environment's torch. Its dependencies are not installed, and no index is asked.
-  - Compiling needs the toolkit of torch's CUDA version, from the role C(cuda_toolkit).
+  - Compiling needs the toolkit of torch's CUDA version, from the role C(cuda_toolkit), and no GPU. nvcc compiles for
+    the planned architectures, whichever the project names. A build that fails or is stopped resumes on the next run.
 author: ["gpufleet maintainers (!UNKNOWN)"]
 options:
   name: {description: "A name for the extension, such as C(apex).", type: str, required: true}
@@ -21,9 +22,31 @@ options:
     description:
       - C(git) and C(commit); or the C(location) (a URL or a path on the host) and C(sha256) of a tar archive; or the
         C(package), C(version) and C(sha256) of a source release on the package index.
+      - Or the C(path) of a folder or tar archive on the controller, and the C(sha256) that C(stack_lock) gives for it.
       - For sources that are installed already, the text of a C(setup) file and the C(release) that they belong to.
     type: dict
     default: {}
+  subdirectory: {description: The project's folder in the source., type: str, version_added: 0.5.0}
+  submodules:
+    description: The paths of the git submodules to check out. If not set, all are.
+    type: list
+    elements: str
+    version_added: 0.5.0
+  imports:
+    description: What verification imports. If not set, O(modules), or else the wheel's packages and compiled modules.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
+  gpu_code:
+    description: Whether the wheel must hold GPU code. If not set, a compiled one must if the project has a C(.cu) file.
+    type: bool
+    version_added: 0.5.0
+  show_gpu:
+    description: Whether torch tells the build of a planned GPU, for a C(setup.py) that asks it for one.
+    type: bool
+    default: false
+    version_added: 0.5.0
   modules: {description: The compiled modules that the wheel must hold., type: list, elements: str, default: []}
   switches:
     description: Build options, each a C(variable) and a C(flag). The one that C(setup.py) mentions is used.

@@ -90,7 +90,7 @@ from ..module_utils.common.errors import HostError
 from ..module_utils.common.secret_variables import concealed, revealed
 from ..module_utils.envs.additions import additions, in_words
 from ..module_utils.envs.convergence import Spec, converge, reason_to_repair, would_keep
-from ..module_utils.extensions.wheel_build import replaces_live
+from ..module_utils.extensions.installed import replaces_live
 from ..module_utils.fetch.delivery import supplied
 from ..module_utils.prefix.store import DEFAULT_PREFIX, Store, read_state
 

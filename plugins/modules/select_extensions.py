@@ -28,5 +28,9 @@ EXAMPLES = """
 
 RETURN = """
 cache_keys: {description: "By extension, its wheel's key in the cache.", returned: success, type: dict}
+prebuilt:
+  description: By extension, the wheels to try first. Those are O(prebuilt), or else the one that its makers publish.
+  returned: success
+  type: dict
 needs_compile: {description: Whether the cache lacks any of the wheels., returned: success, type: bool}
 """

@@ -1,6 +1,6 @@
 """Read which GPU architectures a binary holds code for, without a GPU or a toolkit.
 
-The verifier also runs this file inside images, so it imports nothing of gpufleet and keeps to Python 3.7.
+Builds and checks also run this file inside environments, so it imports nothing of gpufleet and keeps to Python 3.7.
 """
 
 from __future__ import annotations
@@ -49,6 +49,18 @@ def architectures(path: str, kind: int = MACHINE_CODE) -> list[int]:
                 raise ValueError(f"{path} is cut short or damaged") from None
     counts = Counter(sm for unit in units for sm in unit)
     return sorted(sm for sm, count in counts.items() if 5 * count > len(units))
+
+
+def libraries(folder: Path) -> list[Path]:
+    """List the shared libraries below a folder."""
+    return [path for path in sorted(folder.rglob("*.so*")) if is_library(path)]
+
+
+def is_library(path: Path) -> bool:
+    if ".so" not in path.suffixes or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(5) == b"\x7fELF\x02"
 
 
 def _fatbin_section(data: mmap.mmap) -> tuple[int, int]:

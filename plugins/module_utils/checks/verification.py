@@ -28,14 +28,14 @@ from ..common.secret_variables import without_values
 from ..envs import bytecode
 from ..prefix import compiler
 from ..prefix.activation import activated
-from ..prefix.store import OWN_CHECKS, Store, installed, read_state, site_packages
+from ..prefix.store import OWN_CHECKS, WHEEL_RECORDS, Store, installed, read_state, site_packages
 from ..probe.system import kernel_release
 from ..vendors.nvidia import gpu_usage
 from ..vendors.nvidia.gpu_usage import Card
 from ..vendors.registry import RUNTIMES, runtime_of
 
 VERIFIED, NOT_ON_GPU, FAILED = "verified", "not verified on a GPU", "failed"
-_TORCH_CHECK = "torch_check.py"
+_TORCH_CHECK, _EXTENSION_CHECK = "torch_check.py", "extension_check.py"
 _NEARLY_FULL_MIB = 64
 _SMI_TIMEOUT = 30
 
@@ -106,6 +106,7 @@ class _Subject:
     python: str = "python"
     compiles: bool = False  # it was given a compiler, so torch.compile must work
     scratch: Path | None = None  # where to compile, since /tmp is often small or mounted noexec
+    has_extensions: bool = False
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,7 @@ class Verifier:
                 "settings": {**plan["settings"], "kernels": "first_use"},
             }
         subject = _Subject(name, store.link(name), plan, site, activated(generation), "python", compiles, store.cache)
+        subject = replace(subject, has_extensions="base" in docker or any(generation.glob(f"{WHEEL_RECORDS}/*.json")))
         report, busy = replace(self, checks=checks, own=list(own))._verify(subject, cards)
         if report["status"] == FAILED and (free_mib(generation) < _NEARLY_FULL_MIB or "marshal data" in str(report)):
             bytecode.drop(generation)
@@ -242,7 +244,7 @@ class Verifier:
         if not subject.compiles and plan["pins"].get("torch", "1.")[:2] != "1.":
             not_checked.append("torch.compile, since gpufleet has not given this environment a compiler")
         with tempfile.TemporaryDirectory(prefix="gpufleet-verify-") as folder, _compile_folder(subject) as compile_in:
-            for file, source in self.checks.items():
+            for file, source in {**self.checks, "fatbin.py": inspect.getsource(fatbin)}.items():
                 write(Path(folder, file), source)
             given = {
                 "device": device,
@@ -251,9 +253,10 @@ class Verifier:
                 "driver": self.hardware.snapshot.get("driver"),
                 "shared": [f"cuda:{position}" for position, card in enumerate(free) if card.shared],
                 "compile_in": compile_in,
+                "served_capabilities": capabilities,
             }
             write(Path(folder, "plan.json"), json.dumps({**plan, **given}))
-            for script in filter(None, [_TORCH_CHECK, plan.get("check")]):
+            for script in _scripts(subject):
                 if script == _TORCH_CHECK or checks[-1]["ok"]:  # a stack cannot work on a torch that does not
                     made, skipped = self._work(subject, python, script, Path(folder))
                     checks += made
@@ -299,6 +302,8 @@ class Verifier:
             checks.append(_check(script, False, detail))
         elif not checks and result.code == 0 and script in self.own:
             checks.append(_check(script, True, result.tail(1) or "it ended with status 0"))
+        elif not checks and result.code == 0 and script == _EXTENSION_CHECK:  # an image with no extension
+            return [], []
         elif not checks or (result.code != 0 and checks[-1]["ok"]):
             checks.append(_check(script, False, f"it ended with status {result.code}: {result.tail(5)}"))
         if not checks[-1]["ok"]:
@@ -307,6 +312,16 @@ class Verifier:
             if isinstance(check.get(part), str):
                 check[part] = without_values(check[part], subject.plan.get("environment", {}))
         return checks, re.findall(r"^gpufleet-not-checked (.*)$", result.output, re.MULTILINE)
+
+
+def _scripts(subject: _Subject) -> list[str]:
+    """List the check programs, in the order in which they run."""
+    scripts = [_TORCH_CHECK]
+    if subject.has_extensions:
+        scripts.append(_EXTENSION_CHECK)
+    if own := subject.plan.get("check"):
+        scripts.append(own)
+    return scripts
 
 
 @contextmanager

@@ -135,10 +135,28 @@ class Facts(TypedDict, total=False):
 # Locks.
 
 
-class GitSource(TypedDict):
+class _WithSubmodules(TypedDict, total=False):
+    submodules: list[str]  # their paths. If it is missing, all are checked out
+
+
+class GitSource(_WithSubmodules):
     package: str
     url: str
     commit: str
+
+
+class OwnExtension(_WithSubmodules, total=False):
+    """An item of a stack entry's `extensions`."""
+
+    name: str
+    source: dict[str, str]  # `package` (a requirement), `git` and `commit`, `url` and perhaps `sha256`, or `path`
+    subdirectory: str
+    requirements: list[str]
+    variables: dict[str, str]
+    imports: list[str]
+    patch: str
+    gpu_code: bool
+    mib_per_job: int
 
 
 class RedistRequest(TypedDict, total=False):
@@ -165,6 +183,8 @@ class LockRequest(TypedDict, total=False):
     torch_variant: str | None
     as_of: str | None
     git: GitSource | None
+    extensions: list[OwnExtension]  # those that must be fetched to learn what they require
+    compiled: list[str]  # with `extensions`: the names of all that are compiled, and so not looked for on an index
 
 
 class LockedFile(TypedDict, total=False):
@@ -182,7 +202,7 @@ class CondaLock(TypedDict):
 
 
 class Lock(TypedDict, total=False):
-    """A stack's lock has `wheels` and `git`, a toolkit's has `redist`, and an extension's has only `commit`."""
+    """A stack's lock has `wheels` and `git`, and a toolkit's `redist`. An extension's has `commit`, or `wheels`."""
 
     format: int
     request: LockRequest
@@ -191,12 +211,18 @@ class Lock(TypedDict, total=False):
     git: GitSource | None
     redist: list[LockedFile]
     commit: str
+    extensions: dict[str, dict[str, str]]  # by name, the fixed source of each of the request's
+    reason: str  # why an extension's `wheels` is empty
 
 
 # Plans.
 
 
-class InstallSpec(TypedDict):
+class _WithExtensions(TypedDict, total=False):
+    extensions: list[OwnExtension]
+
+
+class InstallSpec(_WithExtensions):
     lock_request: LockRequest
     editable: bool
     patch: str | None
@@ -212,6 +238,14 @@ class InstallSpec(TypedDict):
     docker: dict[str, str] | None
 
 
+class PlannedExtension(TypedDict):
+    name: str
+    version: str | None
+    way: str  # prebuilt, compile, or either where nobody has looked for a published wheel
+    cpu_minutes: int | None
+    reason: str
+
+
 class StackPlan(TypedDict, total=False):
     stack: str
     pins: dict[str, str]  # `cudnn` is null where its version is not on record
@@ -225,6 +259,7 @@ class StackPlan(TypedDict, total=False):
     capabilities: list[str]
     warnings: list[str]
     install: InstallSpec
+    extensions: list[PlannedExtension]
     lock: dict[str, str]  # its `path`, and the digests by which the plan is held
 
 
@@ -241,6 +276,7 @@ class BuiltPlan(TypedDict, total=False):
     check: str | None
     toolkit: str
     docker: dict[str, str]
+    extensions: list[str]  # the user's own
 
 
 class UserFile(TypedDict):
@@ -377,6 +413,12 @@ class ExtensionRecipe(TypedDict, total=False):
     switches: list[dict[str, str]]
     includes: list[str]
     mib_per_job: int
+    subdirectory: str
+    submodules: list[str] | None
+    imports: list[str]
+    gpu_code: bool | None  # whether the wheel must hold some. None: if the source has a .cu file
+    show_gpu: bool
+    published: str  # the URL at which its makers would publish a wheel for this environment
 
 
 # What a host records and reports.

@@ -152,7 +152,7 @@ class Builder:
         fresh = scratch / "source"
         fresh.mkdir()
         if not checked_out(self.supply, fresh):
-            for step in git_checkout.steps(url, commit):
+            for step in git_checkout.steps(url, commit, git.get("submodules")):
                 self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
         if not editable:
             return fresh

@@ -48,6 +48,8 @@ class Spec:
             plan["toolkit"] = toolkit
         if docker := install.get("docker"):
             plan["docker"] = docker
+        if extensions := install.get("extensions"):
+            plan["extensions"] = [extension["name"] for extension in extensions]
         return plan
 
     @property

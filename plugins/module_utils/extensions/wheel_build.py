@@ -1,33 +1,37 @@
-"""Compile a torch extension into a wheel, check that a wheel fits, and install it into an environment."""
+"""Compile an extension into a wheel, in a process that the controller follows and that can be resumed.
+
+The program that does it is payload/builds/build_wheel.py, which describes the build's folder.
+"""
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import re
 import shutil
-import tempfile
-import zipfile
-from dataclasses import dataclass, replace
+import subprocess
+import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Mapping, Sequence
 
-from ..binaries import fatbin
-from ..common import archives, git_checkout, patching, safe_paths
+from ..common import archives, git_checkout, patching
 from ..common.errors import HostError
 from ..common.files import flush, read, read_json, write
-from ..common.formats import WHEEL_FORMAT
 from ..common.isolation import isolated_environment
-from ..common.process import run, run_or_fail
+from ..common.locking import file_lock
+from ..common.process import run_or_fail
 from ..common.resources import memory_mib
-from ..common.schema import BuiltPlan, Values
+from ..common.schema import ExtensionRecipe, Values
 from ..common.secret_variables import redact
 from ..fetch.credentials import SYSTEM_CA_BUNDLES, with_login
 from ..fetch.delivery import Delivery, checked_out
 from ..fetch.download import find, obtain
-from ..prefix.activation import activated
-from ..prefix.store import WHEEL_RECORDS, Store, installed, read_state, site_packages
+from ..prefix.store import site_packages
 from ..prefix.toolkits import folder_of, record_of, with_toolkit
+from . import build_log
+from .installed import Extension
 
 _MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -59,114 +63,169 @@ def switch_on(setup: str, switches: Sequence[Mapping[str, str]]) -> tuple[list[s
     return flags, variables
 
 
+def job_of(recipe: ExtensionRecipe, arch_list: str, flags: Sequence[str] = ()) -> Values:
+    """Return the content of a build's job.json."""
+    return {
+        "project": recipe.get("subdirectory") or ".",
+        "flags": list(flags),
+        "architectures": arch_list.replace(".", "").split(";"),
+        "gpu_code": recipe.get("gpu_code"),
+        "show_gpu": bool(recipe.get("show_gpu")),
+    }
+
+
 @dataclass(frozen=True)
-class Extension:
-    store: Store
-    generation: Path
-    name: str
-    key: str
-    modules: Sequence[str]
+class Build:
+    extension: Extension
 
     @property
-    def plan(self) -> BuiltPlan:
-        plan: BuiltPlan = read_state(self.generation)["plan"]
-        return plan
+    def folder(self) -> Path:
+        return self.extension.store.cache / "wheels" / self.extension.key / "build"
 
     @property
-    def record(self) -> Path:
-        return self.generation / WHEEL_RECORDS / f"{self.name}.json"
+    def log(self) -> Path:
+        return self.extension.store.root / "logs" / f"{self.extension.name}-build.log"
 
-    def recorded(self) -> dict[str, str]:
-        """Return what was installed under this name, if it is still there."""
-        record = read_json(self.record)
-        return record if record.get("distribution") in installed(self.generation, self.plan["pins"]["python"]) else {}
+    @property
+    def toolkit(self) -> Path:
+        return folder_of(self.extension.store, f"cuda-{self.extension.plan['pins']['cuda']}")
 
-    def compile(self, recipe: Values, supply: Delivery) -> tuple[Path, int]:
-        """Compile the wheel. Return it, and the number of jobs that built it."""
-        pins = self.plan["pins"]
-        toolkit = folder_of(self.store, f"cuda-{pins['cuda']}")
-        if not (record_of(toolkit) or {}).get("fingerprint"):
+    @property
+    def jobs(self) -> int:
+        return int(read_json(self.folder / "job.json").get("jobs", 1))
+
+    def is_running(self) -> bool:
+        """Tell whether the build's process lives. It holds a lock, which the kernel frees however it ends."""
+        if read(self.folder / "exit") or not (self.folder / "running").exists():
+            return False
+        with (self.folder / "running").open("ab+") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    def start(self, recipe: ExtensionRecipe, jobs: int, programs: Mapping[str, str], supply: Delivery) -> None:
+        """Start or resume the build, unless it is running. `jobs` 0 takes as many as memory allows."""
+        if self.is_running():
+            return
+        pins, generation = self.extension.plan["pins"], self.extension.generation
+        if not (record_of(self.toolkit) or {}).get("fingerprint"):
             raise HostError(f"CUDA {pins['cuda']} is not installed; run the role cuda_toolkit for it first")
-        jobs = recipe["jobs"] or job_count(recipe["mib_per_job"], len(os.sched_getaffinity(0)))
-        output = self.store.cache / "wheels" / self.key
-        shutil.rmtree(output, ignore_errors=True)
-        output.mkdir(parents=True)
-        with tempfile.TemporaryDirectory(dir=output) as scratch:
-            source = Path(scratch)
-            self._fetch(recipe["source"], toolkit, source, supply)
-            if recipe["patch"]:
-                patching.apply(recipe["patch"], source)
-            if not (source / "setup.py").is_file():
-                raise HostError("the source has no setup.py at its top; check the repository or archive")
-            flags, switches = switch_on(read(source / "setup.py"), recipe["switches"])
-            variables = {
-                "TORCH_CUDA_ARCH_LIST": pins["arch_list"],
-                "MAX_JOBS": str(jobs),
-                **switches,
-                **recipe["variables"],
-            }
-            if includes := self._includes(recipe.get("includes") or (), source):
-                variables["CPATH"] = ":".join(includes)
-            # setup.py itself, since pip has changed twice how it passes such flags on, and uv never did.
-            build: list[str | Path] = [
-                self.generation / "bin/python",
-                "setup.py",
-                "bdist_wheel",
-                f"--dist-dir={output}",
-                *flags,
-            ]
-            assignments = [f"{name}={value}" for name, value in variables.items()]
-            result = run(with_toolkit(toolkit, "env", *assignments, *build), env=isolated_environment(), cwd=source)
-        log = self.store.root / "logs" / f"{self.name}-build.log"
-        write(log, redact(result.output), 0o600)
-        if result.code != 0:
-            killed = re.search(r"Killed|code=137|out of memory", result.output)
-            advice = f"; {jobs} jobs ran out of memory, so use fewer or add swap" if killed else ""
-            errors = re.findall(r"^.*\berror\b.*$", result.output, re.MULTILINE)[:5]
-            raise HostError(
-                f"cannot compile {self.name}{advice}; the full log is {log}\n" + ("\n".join(errors) or result.tail())
-            )
-        return next(output.glob("*.whl")), jobs
+        jobs = jobs or job_count(recipe["mib_per_job"], len(os.sched_getaffinity(0)))
+        variables = {"TORCH_CUDA_ARCH_LIST": pins["arch_list"], "MAX_JOBS": str(jobs), **recipe["variables"]}
+        variables.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(jobs))
+        project = self._prepare_source(recipe, variables, supply)
+        flags, switches = switch_on(read(project / "setup.py"), recipe["switches"])
+        variables = {**switches, **variables}
+        if includes := self._includes(recipe.get("includes") or ()):
+            variables["CPATH"] = ":".join(includes)
+        write(self.folder / "job.json", json.dumps({**job_of(recipe, pins["arch_list"], flags), "jobs": jobs}))
+        for name, text in programs.items():
+            write(self.folder / "programs" / Path(name).name, text)
+        self._launch([*_assigning(variables), generation / "bin/python", self.folder / "programs/build_wheel.py"])
 
-    def _includes(self, folders: Sequence[str], source: Path) -> list[str]:
-        python = self.plan["pins"]["python"]
-        found = [site_packages(self.generation, python) / folder for folder in folders]
+    def _launch(self, command: Sequence[str | Path]) -> None:
+        for name in ("exit", "running"):
+            (self.folder / name).unlink(missing_ok=True)
+        (self.folder / "watched").touch()
+        write(self.log, "", 0o600)
+        no_pruning = file_lock(self.extension.store.cache / ".lock", shared=True)
+        with no_pruning as cache, file_lock(self.folder / "running") as running, self.log.open("ab") as log:
+            subprocess.Popen(
+                with_toolkit(self.toolkit, *command),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=isolated_environment(),
+                cwd=self.folder,
+                start_new_session=True,
+                pass_fds=[cache.fileno(), running.fileno()],
+            )
+
+    def follow(self, seconds: float) -> Path | None:
+        """Wait for the build. Return its wheel, or None if it is still running."""
+        deadline = time.monotonic() + seconds
+        while self.is_running():
+            (self.folder / "watched").touch()
+            if time.monotonic() > deadline:
+                return None
+            time.sleep(0.5)
+        write(self.log, text := redact(read(self.log)) + "\n", 0o600)
+        status = read(self.folder / "exit")
+        if status == "0":
+            built = next(self.folder.glob("dist/*.whl"))
+            return Path(shutil.copy(built, self.folder.parent))
+        advice, lines = build_log.explain(text, self.jobs) if status else ("its process was ended", [])
+        kept = "; the next run keeps what is compiled" if self.progress()["done"] else ""
+        summary = f"cannot compile {self.extension.name}{advice and f'; {advice}'}{kept}; the full log is {self.log}"
+        raise HostError("\n".join([summary, *lines]))
+
+    def progress(self) -> dict[str, int | None]:
+        """Count the files that are compiled, and all there are. Only setuptools tells the second."""
+        done, total = len(list(self.folder.glob("objects/*"))), int(read(self.folder / "total") or 0)
+        return {"done": min(done, total or done), "total": total or None}
+
+    def clear_up(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _prepare_source(self, recipe: ExtensionRecipe, variables: Mapping[str, str], supply: Delivery) -> Path:
+        """Return the project's folder. An earlier build's is kept, if that had the same headers and compilers."""
+        source, mark = self.folder / "source", self.folder / "prepared"
+        project = source / (recipe.get("subdirectory") or ".")
+        tools = f"{self.extension.generation} {(record_of(self.toolkit) or {})['fingerprint']}"
+        if read(mark) == tools:
+            return project
+        shutil.rmtree(self.folder.parent, ignore_errors=True)
+        source.mkdir(parents=True)
+        self._fetch(recipe, source, variables, supply)
+        if recipe["patch"]:
+            patching.apply(recipe["patch"], source)
+        if not any((project / name).is_file() for name in ("setup.py", "pyproject.toml")):
+            where = recipe.get("subdirectory") or "its top folder"
+            raise HostError(f"the source has no setup.py or pyproject.toml in {where}; check it, and `subdirectory`")
+        flush(source)
+        write(mark, tools)
+        return project
+
+    def _includes(self, folders: Sequence[str]) -> list[str]:
+        generation = self.extension.generation
+        found = [site_packages(generation, self.extension.plan["pins"]["python"]) / folder for folder in folders]
         # An older Python.h includes crypt.h, which the environment has and the compiler's sysroot does not.
-        headers = self.generation / "include"
+        headers = generation / "include"
         if (headers / "crypt.h").exists() and any("<crypt.h>" in read(path) for path in headers.glob("*/Python.h")):
-            found.append(source / ".gpufleet-include")
-            write(found[-1] / "crypt.h", read(headers / "crypt.h") + "\n")
+            found.append(self.folder / "include")
+            if not (found[-1] / "crypt.h").exists():  # a newer file would have ninja compile everything again
+                write(found[-1] / "crypt.h", read(headers / "crypt.h") + "\n")
         return list(map(str, found))
 
-    def _fetch(self, source: Mapping[str, str], toolkit: Path, target: Path, supply: Delivery) -> None:
+    def _fetch(self, recipe: ExtensionRecipe, target: Path, variables: Mapping[str, str], supply: Delivery) -> None:
+        source, downloads = recipe["source"], self.extension.store.cache / "downloads"
         if "setup" in source:
             write(target / "setup.py", source["setup"])
         elif "package" in source:
-            cached = find(source["sha256"], self.store.cache / "downloads")
-            archives.unpack(cached or self._release(source, toolkit, supply.sources("pypi")), target)
+            cached = find(source["sha256"], downloads)
+            archives.unpack(cached or self._release(source, variables, supply.sources("pypi")), target)
         elif "location" in source:
-            archives.unpack(
-                obtain({"location": source["location"], "sha256": source["sha256"]}, self.store.cache / "downloads"),
-                target,
-            )
+            archives.unpack(obtain({"location": source["location"], "sha256": source["sha256"]}, downloads), target)
         elif not checked_out(supply, target):
             what = f"check out {source['git']} at {source['commit']}"
-            for step in git_checkout.steps(source["git"], source["commit"]):
-                run_or_fail(
-                    what, with_toolkit(toolkit, "git", *step), {**os.environ, "GIT_TERMINAL_PROMPT": "0"}, target
-                )
+            environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+            for step in git_checkout.for_extension(source["git"], source["commit"], recipe.get("submodules")):
+                run_or_fail(what, with_toolkit(self.toolkit, "git", *step), environment, target)
 
-    def _release(self, source: Mapping[str, str], toolkit: Path, indexes: Sequence[str]) -> Path:
+    def _release(self, source: Mapping[str, str], variables: Mapping[str, str], indexes: Sequence[str]) -> Path:
         """Download a source release from the package index.
 
-        pip checks its hash, then runs its setup.py, which needs nvcc.
+        pip checks its hash, then runs its setup.py, which needs nvcc and the build's variables.
         """
-        folder = self.store.cache / "downloads" / source["sha256"]
+        folder = self.extension.store.cache / "downloads" / source["sha256"]
         write(
             folder / "requirement.txt", f"{source['package']}=={source['version']} --hash=sha256:{source['sha256']}\n"
         )
         options = ["--no-deps", "--no-build-isolation", "--no-binary=:all:", "--no-cache-dir", "-r", "requirement.txt"]
-        command = with_toolkit(toolkit, self.generation / "bin/python", "-m", "pip", "download", *options)
+        python = self.extension.generation / "bin/python"
+        command = with_toolkit(self.toolkit, *_assigning(variables), python, "-m", "pip", "download", *options)
         environment = isolated_environment()
         for name, urls in (("PIP_INDEX_URL", indexes[:1]), ("PIP_EXTRA_INDEX_URL", indexes[1:])):
             if any(urls):
@@ -177,70 +236,7 @@ class Extension:
         )
         return next(folder.glob("*.tar.gz"))
 
-    def misfit(self, wheel: Path) -> str | None:
-        """Say why a wheel does not fit: it lacks a module or code for a GPU, or was built for another torch."""
-        with tempfile.TemporaryDirectory(dir=self.store.cache) as folder:
-            try:
-                shutil.unpack_archive(wheel, folder, "zip")
-            except (shutil.ReadError, zipfile.BadZipFile):
-                return "it is not a whole wheel"
-            for module in self.modules:
-                library = next(Path(folder).glob(f"{module.replace('.', '/')}.*so"), None)
-                if library is None:
-                    return f"it lacks the compiled module {module}"
-                held = fatbin.architectures(str(library))
-                if lacking := [
-                    cc for cc in self.plan["capabilities"] if held and not any(fatbin.runs_on(sm, cc) for sm in held)
-                ]:
-                    return f"{module} holds no code for compute capability {lacking[0]}"
-                # By file, so that the package's own imports, which may not be installed yet, play no part.
-                load = "import sys, torch, importlib.machinery as m; m.ExtensionFileLoader(*sys.argv[1:]).load_module()"
-                result = run(
-                    activated(self.generation, "python", "-c", load, module, library),
-                    600,
-                    isolated_environment(),
-                    folder,
-                )
-                if result.code != 0:
-                    return f"{module} does not load with this torch: {result.tail(1)}"
-        return None
 
-    def install(self, wheel: Path) -> None:
-        """Install from the file alone. PyPI's `apex` is another project, so no index is ever asked."""
-        python = self.plan["pins"]["python"]
-        project = wheel.name.split("-")[0].lower()
-        self.record.unlink(missing_ok=True)
-        for dist_info in site_packages(self.generation, python).glob("*.dist-info"):
-            is_torn = not all(read(dist_info / name) for name in ("METADATA", "RECORD", "WHEEL"))
-            if is_torn and dist_info.name.split("-")[0].lower() == project:  # by a power cut; uv could not uninstall it
-                shutil.rmtree(dist_info)
-        self._uv("install", "--no-index", "--no-deps", "--no-cache", "--reinstall", wheel)
-        safe_paths.seal(self.generation)
-        flush(self.generation)
-        distribution = next(
-            name for name in installed(self.generation, python) if name.split("-")[0].lower() == project
-        )
-        record = {"format": WHEEL_FORMAT, "key": self.key, "distribution": distribution, "modules": list(self.modules)}
-        write(self.record, json.dumps(record, indent=1) + "\n")
-
-    def remove(self) -> None:
-        self._uv("uninstall", self.recorded()["distribution"].split("-")[0])
-        self.record.unlink()
-
-    def _uv(self, action: str, *arguments: str | Path) -> None:
-        command = activated(self.generation, "uv", "pip", action, f"--python={self.generation}/bin/python", *arguments)
-        run_or_fail(f"{action} {self.name}", command, isolated_environment(), self.generation)
-
-
-def replaces_live(store: Store, environment: str, name: str, key: str) -> bool:
-    """Tell whether the live generation holds another build of an extension. Refuse one that a rollback has left."""
-    live = store.live(environment)
-    if live is None:
-        return False
-    extension = Extension(store, live, store.link(name).name, key, ())
-    if extension.recorded().get("key") in (None, key):
-        return False
-    left = replace(extension, generation=live.with_name(store.left(environment).get("generation", "0")))
-    if left.record.exists() and left.recorded().get("key") == key:
-        store.refuse_return(environment, f"build of {name}")
-    return True
+def _assigning(variables: Mapping[str, str]) -> list[str]:
+    """Return the start of a command that sets these variables over the toolkit's."""
+    return ["env", *(f"{name}={value}" for name, value in variables.items())]

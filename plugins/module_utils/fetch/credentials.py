@@ -12,7 +12,7 @@ import re
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, MutableMapping
 from urllib.parse import quote, unquote
 
 from ..common.schema import Access
@@ -73,9 +73,9 @@ def using(settings: Access) -> Iterator[None]:
         if settings.get(key):
             os.environ.update({spelling: str(settings.get(key)) for name in names for spelling in (name, name.upper())})
     for original, mirror in (settings.get("git") or {}).items():
-        _configure_git(f"url.{mirror}.insteadOf", original)
+        configure_git(f"url.{mirror}.insteadOf", original)
         if header := authorization(mirror):
-            _configure_git(f"http.{mirror}.extraHeader", f"Authorization: {header}")
+            configure_git(f"http.{mirror}.extraHeader", f"Authorization: {header}")
     try:
         with _trusting(settings.get("ca")):
             yield
@@ -84,10 +84,10 @@ def using(settings: Access) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _configure_git(key: str, value: str) -> None:
+def configure_git(key: str, value: str, variables: MutableMapping[str, str] = os.environ) -> None:
     """Configure git through variables, as `git -c` does for its children."""
     setting = "'" + f"{key}={value}".replace("'", "'\\''") + "'"
-    os.environ["GIT_CONFIG_PARAMETERS"] = f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} {setting}".strip()
+    variables["GIT_CONFIG_PARAMETERS"] = f"{variables.get('GIT_CONFIG_PARAMETERS', '')} {setting}".strip()
 
 
 @contextmanager

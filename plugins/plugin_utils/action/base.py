@@ -7,12 +7,13 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
+from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 
 from ...module_utils.common.errors import HostError
@@ -35,6 +36,7 @@ from ..delivery.offline_repo import OfflineRepoBuilder
 from ..inputs import mirrors, user_stacks
 from ..inputs.host import Host, declare, from_facts
 from ..locks import upgrade
+from ..locks.published_wheels import PublishedWheels
 from ..locks.store import LockStore
 from . import input_checks
 from .input_checks import INSTALLER_OPTIONS
@@ -147,6 +149,17 @@ class ControllerAction(ActionBase):
         """Return the locker of the folder in which a plan has its lock."""
         folder = Path(stack["lock"]["path"]).parents[1] if "lock" in stack else self.setting("gpufleet_lock_dir")
         return self.locker(folder, check_mode)
+
+    def published_wheels(self, store: LockStore) -> PublishedWheels | None:
+        """Return the finder of the wheels that extensions' makers publish, unless that is turned off."""
+        wanted, mirrors = self.setting("gpufleet_published_wheels"), self.setting("gpufleet_wheel_mirrors") or {}
+        if not isinstance(mirrors, Mapping):
+            raise InputError("gpufleet_wheel_mirrors must map the start of a URL to what replaces it")
+        if wanted is not None and not boolean(wanted, strict=False):
+            return None
+        return PublishedWheels(
+            store, {str(start): credentials.without_login(str(url)) for start, url in mirrors.items()}
+        )
 
     @property
     def artifacts(self) -> Artifacts:

@@ -11,7 +11,7 @@ import yaml
 from ..common.versions import satisfies, version_key
 from .records import Build, Catalogue, Driver, Feature, GpuFamily, System, Toolkit, cuda_of
 from .stacks import StackFile, from_document, records_of
-from .tables import CudaTable, Rows, Rule, TorchTable
+from .tables import CudaTable, ExtensionsTable, Rows, Rule, TorchTable
 
 DATA = Path(__file__).parent / "data"
 _Shape = TypeVar("_Shape")
@@ -23,7 +23,7 @@ def load() -> Catalogue:
     toolkits = {toolkit.version: toolkit for toolkit in records_of(Toolkit, cuda["toolkits"])}
     builds = _builds(table("torch", TorchTable), toolkits)
     systems = records_of(System, table("systems", Rows)["systems"])
-    stacks = [from_document(cast(StackFile, _read(path))) for path in sorted(DATA.glob("stacks/*.yml"))]
+    stacks = [from_document(cast(StackFile, _read(path)), offered()) for path in sorted(DATA.glob("stacks/*.yml"))]
     return Catalogue(
         builds=sorted(builds, key=lambda build: version_key(build.version), reverse=True),
         toolkits=toolkits,
@@ -36,6 +36,12 @@ def load() -> Catalogue:
         stacks={stack.name: stack for stack in stacks},
         pytorch_index=cuda["pytorch_index"],
     )
+
+
+def offered() -> list[str]:
+    """Name the extensions that every stack takes as extras, Apex aside."""
+    rows = table("extensions", ExtensionsTable)["extensions"]
+    return list(dict.fromkeys(row["name"] for row in rows if "release" in row))
 
 
 def table(name: str, shape: type[_Shape]) -> _Shape:

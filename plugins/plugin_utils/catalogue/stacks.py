@@ -23,7 +23,6 @@ class Extra:
     requirements: Sequence[str] = ()
     kernels: Sequence[str] = ()
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    cuda: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Recipe:
     source: str
     version: str | None = None
     alias: str | None = None
+    commit: str | None = None
+    submodules: Sequence[str] | None = None
     distribution: str | None = None
     prefer_torch: str | None = None
     torch_why: str | None = None
@@ -120,15 +121,16 @@ def records_of(kind: Callable[..., _Record], rows: Iterable[Mapping[str, object]
     return [kind(**row) for row in rows]
 
 
-def from_document(document: StackFile) -> StackDefinition:
+def from_document(document: StackFile, extensions: Sequence[str]) -> StackDefinition:
+    """Make a stack's record. Each recipe gets `extensions` as extras, unless it has its own of that name."""
     defaults = document.get("defaults", {})
-    rows = [{**_merged(defaults, row), "stack": document["name"]} for row in document["recipes"]]
+    rows = [{**_merged(defaults, row, extensions), "stack": document["name"]} for row in document["recipes"]]
     values = {key: value for key, value in document.items() if key != "defaults"}
     return records_of(StackDefinition, [{**values, "recipes": records_of(Recipe, rows)}])[0]
 
 
-def _merged(defaults: RecipeRow, row: RecipeRow) -> Row:
-    extras = {}
+def _merged(defaults: RecipeRow, row: RecipeRow, extensions: Sequence[str]) -> Row:
+    extras = {name: Extra(kernels=[name]) for name in extensions}
     for name, extra in {**row.get("extras", defaults.get("extras", {})), **_FOR_EVERY_STACK}.items():
         extras[name] = records_of(Extra, [extra])[0] if isinstance(extra, Mapping) else Extra(extra)
     return {

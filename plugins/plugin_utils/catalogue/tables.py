@@ -120,13 +120,21 @@ class ExtensionRow(TypedDict, total=False):
     name: str
     release: dict[str, str]
     setup: str
+    needs: dict[str, dict[str, str]]  # by `capability`, `cuda`, `cudnn`, `torch`, `python` or `glibc`: `range`, `why`
+    requirements: list[str]
+    conda: list[str]
+    toolkit: str
     patch: str
     modules: list[str]
+    imports: list[str]
+    gpu_code: bool
     choices: list[str]
     variables: dict[str, str]
     includes: list[str]
     archs: dict[int, str]
     mib_per_job: int
+    cpu_minutes: int
+    published: str
 
 
 class ExtensionsTable(TypedDict):
@@ -137,11 +145,24 @@ class ApexExtensionRow(TypedDict, total=False):
     name: str
     modules: list[str]
     floor: str
+    submodules: list[str]
+
+
+class ApexRevision(TypedDict, total=False):
+    commit: str
+    torch: str
+    cuda: str
+    has_amp: bool
+    lacks: list[str]
+    modules: dict[str, list[str]]
+    capabilities: dict[str, list[str]]
 
 
 class ApexTable(TypedDict):
-    revisions: list[dict[str, str]]
+    revisions: list[ApexRevision]
     extensions: list[ApexExtensionRow]
+    transformers_with_amp: str
+    cpu_minutes: int
     git: str
 
 

@@ -34,7 +34,7 @@ class Artifacts:
             if rows := [row for row in lock.get("wheels", ()) if row["index"] == index]:
                 needs += self.of_index(rows, lock["request"])
         if git := lock.get("git"):
-            needs.append(of_git(git["url"], git["commit"]))
+            needs.append(of_git(git["url"], git["commit"], git.get("submodules")))
         return needs
 
     def of_conda(self, conda: CondaLock | None) -> list[Artifact]:
@@ -81,16 +81,17 @@ def of_files(*files: UserFile | None) -> list[Artifact]:
     return [Artifact(sha256, download.file_name(url), partial(list, [url])) for url, sha256 in given if sha256]
 
 
-def of_git(url: str, commit: str) -> Artifact:
-    """Describe a git checkout, with its history and submodules."""
+def of_git(url: str, commit: str, submodules: Sequence[str] | None = None, tags: bool = True) -> Artifact:
+    """Describe a git checkout, with its history. The options are those of `git_checkout.steps`."""
 
     def make(archive: Path) -> None:
         (source := archive.with_name("source")).mkdir()
-        for step in git_checkout.steps(url, commit):
+        for step in git_checkout.steps(url, commit, submodules, tags):
             run_or_fail(
                 f"check out {url} at {commit}", ["git", *step], {**os.environ, "GIT_TERMINAL_PROMPT": "0"}, source
             )
         with tarfile.open(archive, "w") as packed:
             packed.add(source, "source")
 
-    return Artifact(f"git-{digest([url, commit])}", f"{url} at {commit}", make=make)
+    identity = [url, commit] if submodules is None else [url, commit, submodules, tags]
+    return Artifact(f"git-{digest(identity)}", f"{url} at {commit}", make=make)

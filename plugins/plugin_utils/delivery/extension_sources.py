@@ -5,17 +5,19 @@ from typing import cast
 from ...module_utils.common.formats import digest
 from ...module_utils.common.schema import ExtensionRecipe, LockedFile, LockRequest, StackPlan
 from ..common.errors import InputError
-from ..inputs.request import git_url
+from ..inputs.git_urls import git_url
 from ..locks.store import LockStore
 from . import wheel_cache
 from .artifacts import Artifacts, of_files, of_git
 from .cache import Artifact
 
+_FIXED = ({"location", "sha256"}, {"package", "version", "sha256"}, {"path", "sha256"}, {"setup", "release"})
+
 
 def locked(recipe: ExtensionRecipe, store: LockStore, check_mode: bool) -> ExtensionRecipe:
     """Return the recipe with a git tag or branch locked to its commit."""
     source = recipe["source"]
-    if set(source) in ({"location", "sha256"}, {"package", "version", "sha256"}, {"setup", "release"}):
+    if set(source) in _FIXED:
         return recipe
     if set(source) != {"git", "commit"}:
         raise InputError(
@@ -42,13 +44,16 @@ def cache_key(recipe: ExtensionRecipe, target: wheel_cache.Target) -> str:
     }
     if recipe.get("includes"):
         identity["includes"] = recipe["includes"]
+    if recipe.get("subdirectory"):
+        identity["subdirectory"] = recipe["subdirectory"]
     return f"{recipe['name']}-{digest([identity, target])}"
 
 
 def files_to_compile(recipe: ExtensionRecipe, stack: StackPlan, artifacts: Artifacts) -> list[Artifact]:
     source = recipe["source"]
     if "git" in source:
-        return [of_git(source["git"], source["commit"])]
+        submodules = recipe.get("submodules")
+        return [of_git(source["git"], source["commit"], submodules, tags=submodules is None)]
     if "location" in source:
         return of_files({"location": source["location"], "sha256": source["sha256"]})
     if "package" not in source:

@@ -9,7 +9,7 @@ from shlex import join, quote
 
 from ...module_utils.common import git_checkout
 from ...module_utils.common.formats import STATE_FORMAT
-from ...module_utils.common.schema import CondaLock, ExtensionRecipe, Lock, StackPlan
+from ...module_utils.common.schema import CondaLock, Lock, StackPlan
 from ...module_utils.envs.builder import UV_INSTALL, requirements, stages
 from ...module_utils.envs.convergence import Spec
 from ...module_utils.prefix import micromamba, toolkits
@@ -22,10 +22,9 @@ from ..extensions import recipes
 from ..inputs.host import Host
 from ..locks.locker import Locker
 from ..vendors.nvidia.toolkit_plan import plan_toolkit
-from . import env_files
+from . import docker_extensions, env_files, own_builds
+from .docker_steps import PATCH, PREFIX, inside, run, write
 
-PREFIX = Path("/opt/gpufleet")
-_PATCH = "patch -p1 --forward --fuzz=0 --no-backup-if-mismatch -i"
 _TOOLS = """RUN set -e; command -v curl && command -v bzip2 && command -v patch && exit; \\
     if command -v apt-get; then apt-get update; \\
     apt-get install -y --no-install-recommends ca-certificates curl bzip2 patch; \\
@@ -57,24 +56,29 @@ class Dockerfile:
         addresses = {"CONDA_CHANNEL": "conda", "PYPI_INDEX": "pypi", "PYTORCH_INDEX": "pytorch"}
         yield "\n".join(f"ARG {name}={quote((self.sources[key] or '').rstrip('/'))}" for name, key in addresses.items())
         yield _conda(micromamba.part_of(self.lock), self.root)
-        if toolkit or self.stack["install"]["kernels"]:
+        builds = [*recipes.builds(self.stack, self.lock), *own_builds.builds(self.stack, self.lock, self.folder)]
+        if toolkit or builds:
             yield from self._toolkit()
         variables, paths = toolkits.cuda_exports(PREFIX / "toolkits" / toolkit) if toolkit else ({}, [])
         own = activation_files(self.root, python, {**variables, **self.stack["environment"]}, paths)
-        yield _run(*(_write(self.root / path, text) for path, text in own.items()))
+        yield run(*(write(self.root / path, text) for path, text in own.items()))
         yield self._wheels()
         yield from self._source()
-        yield from map(self._kernel, recipes.builds(self.stack, self.lock))
+        for build in builds:
+            yield from docker_extensions.steps(build, self.stack, self.root)
         for path, text in env_files.files(self.stack).items():
-            steps = [_write(self.root / path, text)]
+            steps = [write(self.root / path, text)]
             if path.startswith("bin/"):
                 steps.append(f"chmod +x {self.root / path}")
-            yield _run(*steps)
+            yield run(*steps)
         plan = {**Spec(self.name, self.stack, self.lock, None, {}).plan, "docker": None, "editable": False}
         state = {"format": STATE_FORMAT, "name": self.name, "fingerprint": "exported", "plan": plan, "packages": []}
-        yield _run(
-            *(self._inside(f"python -c {quote(f'import {module}')}") for module in self.stack["install"]["imports"]),
-            _write(self.root / STATE, json.dumps(state, indent=1)),
+        yield run(
+            *(
+                inside(self.root, f"python -c {quote(f'import {module}')}")
+                for module in self.stack["install"]["imports"]
+            ),
+            write(self.root / STATE, json.dumps(state, indent=1)),
             f"mkdir -p {PREFIX}/envs",
             f"ln -s {self.root} {PREFIX}/envs/{self.name}",
         )
@@ -96,7 +100,7 @@ class Dockerfile:
             micromamba.part_of(self.locker.tools(plan["name"], plan["lock_request"] or {})[0]), folder / "tools"
         )
         parts = {"bin": "bin", "include": "targets/*-linux/include", "lib64": "targets/*-linux/lib"}
-        yield _run(
+        yield run(
             f"mkdir {folder}/cuda",
             *(f"ln -s {folder}/tools/{real} {folder}/cuda/{name}" for name, real in parts.items()),
         )
@@ -107,61 +111,33 @@ class Dockerfile:
             url = f"$PYTORCH_INDEX/{self.lock['request']['torch_variant']}" if index == "pytorch" else "$PYPI_INDEX"
             chosen = f'${{{index.upper()}_INDEX:+--default-index="{url}"}}'
             steps += [
-                _write(Path("/tmp/wheels.txt"), requirements(rows)),
+                write(Path("/tmp/wheels.txt"), requirements(rows)),
                 self._uv(f"{join(options)} {chosen} -r /tmp/wheels.txt"),
             ]
-        return _run(*steps, "rm /tmp/wheels.txt")
+        return run(*steps, "rm /tmp/wheels.txt")
 
     def _source(self) -> Iterator[str]:
         git, patch = self.lock["git"], env_files.patch(self.stack, self.folder)
         target = Path("/tmp/source") if git else site_packages(self.root, self.stack["pins"]["python"])
         steps = [f"mkdir -p {target}", f"cd {target}"]
-        steps += (
-            [self._inside(join(["git", *step])) for step in git_checkout.steps(git["url"], git["commit"])]
-            if git
-            else []
-        )
+        if git:
+            commands = git_checkout.steps(git["url"], git["commit"], git.get("submodules"))
+            steps += [inside(self.root, join(["git", *command])) for command in commands]
         if patch:
-            apply = f"{_PATCH} /tmp/changes.patch"
+            apply = f"{PATCH} /tmp/changes.patch"
             optional = f"if {apply} --dry-run; then {apply}; fi"
             steps += [
-                _write(Path("/tmp/changes.patch"), patch),
+                write(Path("/tmp/changes.patch"), patch),
                 optional if self.stack["install"]["patch_optional"] else apply,
             ]
         steps += [self._uv(".")] if git else []
         if git or patch:
-            yield _run(*steps, "rm -rf /tmp/source /tmp/changes.patch")
-
-    def _kernel(self, build: ExtensionRecipe) -> str:
-        source, site = build["source"], site_packages(self.root, self.stack["pins"]["python"])
-        variables, paths = toolkits.cuda_exports(PREFIX / "toolkits" / f"cuda-{self.stack['pins']['cuda']}")
-        variables |= {**build["variables"], "CPATH": ":".join(str(site / folder) for folder in build["includes"])}
-        exports = f'export MAX_JOBS=$JOBS PATH={":".join(paths)}:"$PATH" ' + join(
-            f"{k}={v}" for k, v in variables.items()
-        )
-        if "setup" in source:
-            steps = [_write(Path("/tmp/kernel/setup.py"), source["setup"]), self._uv("/tmp/kernel")]
-        else:
-            line = f"{source['package']}=={source['version']} --hash=sha256:{source['sha256']}"
-            options = '--no-deps --no-build-isolation --no-binary=:all: ${PYPI_INDEX:+--index-url="$PYPI_INDEX"}'
-            steps = [
-                _write(Path("/tmp/kernel/source.txt"), line),
-                "cd /tmp/kernel",
-                self._inside(f"python -m pip download --no-cache-dir {options} -r source.txt"),
-                "tar -xzf *.tar.gz --strip-components=1",
-            ]
-            if build["patch"]:
-                steps += [_write(Path("/tmp/kernel/changes.patch"), build["patch"]), f"{_PATCH} changes.patch"]
-            steps.append(self._uv("."))
-        return f"# {build['name']}\nARG JOBS=2\n" + _run(exports, *steps, "rm -rf /tmp/kernel")
+            yield run(*steps, "rm -rf /tmp/source /tmp/changes.patch")
 
     def _uv(self, arguments: str) -> str:
-        return self._inside(
-            f"UV_SYSTEM_CERTS=1 {join(UV_INSTALL)} --no-cache --python={self.root}/bin/python {arguments}"
+        return inside(
+            self.root, f"UV_SYSTEM_CERTS=1 {join(UV_INSTALL)} --no-cache --python={self.root}/bin/python {arguments}"
         )
-
-    def _inside(self, command: str) -> str:
-        return f"(. {self.root}/bin/activate && {command})"
 
 
 def _conda(conda: CondaLock, prefix: Path) -> str:
@@ -170,8 +146,8 @@ def _conda(conda: CondaLock, prefix: Path) -> str:
     micromamba does not check the hashes of an explicit list, so sha256sum does.
     """
     rows = micromamba.rows_of(conda)
-    return _run(
-        _write(Path("/tmp/conda/sums"), "\n".join(f"{row['sha256']}  {row['file']}" for row in rows)),
+    return run(
+        write(Path("/tmp/conda/sums"), "\n".join(f"{row['sha256']}  {row['file']}" for row in rows)),
         "cd /tmp/conda",
         'while read -r _ file; do curl -fsSL --retry 3 --create-dirs -o "$file" "$CONDA_CHANNEL/$file"; done <sums',
         "sha256sum --check --quiet sums",
@@ -180,13 +156,3 @@ def _conda(conda: CondaLock, prefix: Path) -> str:
         f"HOME=/tmp/conda bin/micromamba create -yq --no-rc --offline -r /tmp/conda/root -p {prefix} -f list.txt",
         "rm -rf /tmp/conda",
     )
-
-
-def _write(path: Path, text: str) -> str:
-    """Return one quoted word for each line, which keeps the text from Docker's parser and from the shell."""
-    lines = "".join(f" \\\n        {quote(line)}" for line in text.removesuffix("\n").split("\n"))
-    return f"mkdir -p {quote(str(path.parent))}; printf '%s\\n' >{quote(str(path))}{lines}"
-
-
-def _run(*commands: str) -> str:
-    return "RUN set -e; \\\n    " + "; \\\n    ".join(commands)

@@ -57,7 +57,7 @@ def _left_out(kind: str, stack: StackPlan) -> Iterator[str]:
         yield f"the patch {Path(install['patch']).name}, which the planned settings need"
     yield from (
         f"{part}, which is compiled or installed on the host"
-        for part in [*install["kernels"], install["toolkit"]]
+        for part in [*install["kernels"], *(own["name"] for own in install.get("extensions", ())), install["toolkit"]]
         if part
     )
     if install["launchers"]:

@@ -12,7 +12,7 @@ from ..extensions import recipes
 from ..locks import locked_plan
 from ..locks.locker import Locker
 from ..solver.decisions import user_variables
-from . import env_files
+from . import env_files, own_builds
 from .exporting import export
 
 
@@ -40,7 +40,8 @@ def wanted(name: str, stack: StackPlan, locker: Locker, folder: str | None) -> E
     elif user_variables(stack):  # it holds their values
         text = dockerfile()
     else:
-        text = locker.steady(f"{name}'s Dockerfile", [shape, digest(lock), patch, check, locker.sources], dockerfile)
+        inputs = [shape, digest(lock), patch, check, locker.sources, *own_builds.on_the_controller(stack, folder)]
+        text = locker.steady(f"{name}'s Dockerfile", inputs, dockerfile)
     return {
         "changed": changed,
         "lock": lock,
@@ -51,12 +52,16 @@ def wanted(name: str, stack: StackPlan, locker: Locker, folder: str | None) -> E
 
 
 def builds(
-    name: str, stack: StackPlan, locker: Locker, lock: Lock | None, kernels: Sequence[str]
+    name: str, stack: StackPlan, locker: Locker, lock: Lock | None, kernels: Sequence[str], folder: str | None = None
 ) -> list[ExtensionRecipe]:
-    if stack["install"].get("docker") or not stack["install"].get("kernels"):
+    """List the extensions to provide on the host: the catalogue's, which are held with the plan, then the user's."""
+    if stack["install"].get("docker"):
         return []
-    inputs = [locked_plan.plan_digest(stack), lock and lock["git"], kernels]
-    return locker.steady(f"{name}'s extensions", inputs, lambda: recipes.builds(stack, lock, kernels))
+    held = []
+    if stack["install"].get("kernels"):
+        inputs = [locked_plan.plan_digest(stack), lock and lock["git"], kernels]
+        held = locker.steady(f"{name}'s extensions", inputs, lambda: recipes.builds(stack, lock, kernels))
+    return [*held, *own_builds.builds(stack, lock, folder)]
 
 
 def required_toolkit(stack: StackPlan) -> dict[str, str] | None:

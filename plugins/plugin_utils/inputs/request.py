@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, fields
 from datetime import date
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from packaging.utils import canonicalize_name
 
-from ...module_utils.common.schema import Job, Values
+from ...module_utils.common.schema import Job, OwnExtension, Values
 from ...module_utils.vendors.registry import RUNTIMES
 from ..catalogue.records import SOURCES, Catalogue
-from ..catalogue.stacks import SIZE_NOTES, StackDefinition
+from ..catalogue.stacks import APEX, SIZE_NOTES, StackDefinition
 from ..common.errors import InputError, unknown
 from ..common.versions import starts_with
-from . import requirements_txt
+from . import own_extensions, requirements_txt
+from .git_urls import git_commit, git_url, submodules
 from .typed_text import as_text
 
 TOOLKIT_PINS = {runtime.toolkit: runtime.toolkit_pattern for runtime in RUNTIMES.values()}
@@ -43,6 +43,8 @@ class Request:
     job: Job = field(default_factory=dict)
     docker: dict[str, str] | None = None
     constraints: Sequence[str] = ()  # from -c in the `requirements` files
+    extensions: Sequence[OwnExtension] = ()
+    submodules: Sequence[str] | None = None  # of `git`. None: those of the recipe
 
     @property
     def label(self) -> str:
@@ -159,18 +161,24 @@ def _request(entry: Values, raw_pins: dict[str, object], catalogue: Catalogue, f
     version = pins.pop(stack.package or "", None)
     own = requirements_txt.parse(entry.get("packages"), entry.get("requirements"), folder)
     source_builds = [as_text("an item of `source_builds`", name) for name in listed(entry.get("source_builds"))]
+    wanted = own_extensions.parse(entry.get("extensions"), own.packages, source_builds, stack, folder)
+    extras, optional_extras = (_extras(entry.get(key), stack) for key in ("extras", "optional_extras"))
+    own_names = {extension["name"] for extension in wanted.extensions}  # these take the place of the catalogue's
+    extras = sorted({*extras, *wanted.extras} - own_names)
+    optional_extras = [extra for extra in optional_extras if extra not in own_names]
     return Request(
         name=stack.name,
         version=version,
         pins=pins,
-        extras=sorted(_extras(entry.get("extras"), stack)),
-        optional_extras=_extras(entry.get("optional_extras"), stack),
+        extras=extras,
+        optional_extras=optional_extras,
+        extensions=wanted.extensions,
         env=entry["env"],
-        packages=own.packages,
+        packages=wanted.packages,
         constraints=own.constraints,
         source_builds=sorted(canonicalize_name(name) for name in source_builds),
         job=_job(entry.get("job"), stack),
-        docker=_docker(entry),
+        docker=_docker(entry, [*extras, *optional_extras], wanted.extensions),
         environment=_environment(entry.get("environment")),
         patch=_patch(entry.get("patch")),
         as_of=_as_of(entry.get("as_of")),
@@ -187,8 +195,9 @@ def _patch(value: object) -> str | None:
 
 
 def _extras(value: object, stack: StackDefinition) -> list[str]:
-    extras = list(dict.fromkeys(str(extra).lower().replace("flash_attn", "flash-attn") for extra in listed(value)))
     offered = sorted({extra for recipe in stack.recipes for extra in recipe.extras})
+    typed = [str(extra).lower() for extra in listed(value)]
+    extras = list(dict.fromkeys(extra if extra in offered else extra.replace("_", "-") for extra in typed))
     for extra in extras:
         if extra not in offered:
             raise unknown(f"{stack.name} extra", extra, offered)
@@ -215,7 +224,7 @@ def _job(value: object, stack: StackDefinition) -> Job:
     return job
 
 
-def _docker(entry: Values) -> dict[str, str] | None:
+def _docker(entry: Values, extras: Sequence[str], extensions: Sequence[OwnExtension]) -> dict[str, str] | None:
     value = entry.get("docker")
     if value in (None, False):
         return None
@@ -226,8 +235,10 @@ def _docker(entry: Values) -> dict[str, str] | None:
         raise InputError(
             "`docker` must be true, {base: IMAGE} to build on an image, or {image: IMAGE} to use one as it is"
         )
-    if entry.get("editable") or "apex" in listed(entry.get("extras")) + listed(entry.get("optional_extras")):
+    if entry.get("editable") or APEX in extras:
         raise InputError("an image cannot hold an editable checkout or Apex; leave those out, or `docker`")
+    if "image" in options and extensions:
+        raise InputError("an image that is used as it is gets no `extensions`; build on it with docker: {base: IMAGE}")
     return {key: str(name) for key, name in options.items()}
 
 
@@ -311,33 +322,22 @@ def _git(entry: Values, stack: StackDefinition, version: str | None) -> Values:
     if editable not in ("true", "yes", "false", "no", "0"):
         raise InputError(f"editable must be true or false, not {entry['editable']!r}")
     if not url:
+        if entry.get("submodules") is not None:
+            raise InputError(f"`submodules` needs a repository; add `git: URL` to {stack.name}")
         if commit or editable in ("true", "yes"):
             raise InputError(f"`commit` and `editable` need a repository; add `git: URL` to {stack.name}")
         return {}
     if not stack.package:
         raise InputError(f"{stack.name} is installed from wheels only; remove `git`")
-    if not isinstance(commit, str) or not re.fullmatch(r"\w[\w./+-]*", commit):
-        raise InputError(f"{stack.name} from git needs `commit`: a hash, tag or branch, in quotes if it is all digits")
+    commit = git_commit(stack.name, commit)
     versions = list(dict.fromkeys(recipe.version or "" for recipe in stack.recipes if not recipe.alias))
     if version is None and len(versions) > 1 and stack.git_needs_version:
         raise InputError(
             f"{stack.name} from git needs `version`, the release nearest to the commit: {', '.join(versions)}"
         )
-    return {"git": git_url(str(url).strip()), "commit": commit, "editable": editable in ("true", "yes")}
-
-
-def git_url(text: str) -> str:
-    """Return a URL that both git and uv take, from the forms that people use."""
-    url = text.removeprefix("git+")
-    if url.startswith("/"):
-        url = f"file://{url}"
-    elif short := re.fullmatch(r"(\w[\w.-]*@[\w.-]+):/?(.*)", url):
-        url = f"ssh://{short[1]}/{short[2]}"
-    if not re.fullmatch(r"(https?|ssh|file)://[^\s#;]+", url):
-        raise InputError("`git` must be an https, http, ssh or file URL, with any space written as %20")
-    parts = urlsplit(url)
-    if parts.password or (parts.username and parts.scheme != "ssh"):
-        raise InputError(
-            "the git URL holds credentials, which would be stored in the lock; use SSH or a credential helper"
-        )
-    return url
+    return {
+        "git": git_url(str(url).strip()),
+        "commit": commit,
+        "editable": editable in ("true", "yes"),
+        "submodules": submodules(entry.get("submodules")),
+    }

@@ -16,7 +16,7 @@ from .typed_text import as_text
 # These are on PyPI, and installing them from there gives the wrong thing or starts a blind compile.
 _EXTRAS_INSTEAD = {
     "apex": "PyPI's apex is not NVIDIA's; use `extras: [apex]` in gpufleet_stacks",
-    "flash-attn": "it must be compiled for the planned torch; use `extras: [flash-attn]` on a stack that offers it",
+    "flash-attn": "it must be compiled for the planned torch; use `extras: [flash-attn]` in gpufleet_stacks",
 }
 # A file's name is a valid name of a package too, which anybody could publish.
 _FILE_ENDINGS = (".txt", ".in", ".toml", ".yml", ".yaml", ".whl", ".tar.gz", ".zip")
@@ -29,8 +29,8 @@ class OwnPackages(NamedTuple):
 
 
 def parse(packages: object, files: object, folder: Path) -> OwnPackages:
-    """Read the `packages` and the `requirements` files of an entry."""
-    wanted = {checked(as_text("an item of `packages`", item), "packages") for item in _as_list(packages)}
+    """Read the `packages` and the `requirements` files of an entry. They may name extensions."""
+    wanted = {normal(as_text("an item of `packages`", item), "packages") for item in _as_list(packages)}
     constraints = set()
     for name in _as_list(files):
         path = folder / Path(as_text("an item of `requirements`", name)).expanduser()
@@ -43,7 +43,15 @@ def parse(packages: object, files: object, folder: Path) -> OwnPackages:
     return OwnPackages(sorted(wanted), sorted(constraints))
 
 
-def checked(text: str, where: str, is_constraint: bool = False) -> str:
+def checked(text: str, where: str) -> str:
+    """Return a stack file's requirement in its normal form. Only an entry can turn one into an extension."""
+    requirement = normal(text, where)
+    if problem := _EXTRAS_INSTEAD.get(Requirement(requirement).name):
+        raise _refusal(text, where, problem)
+    return requirement
+
+
+def normal(text: str, where: str) -> str:
     """Return a requirement in its normal form, or raise InputError if a lock cannot hold it."""
     text = text.strip()
     try:
@@ -56,14 +64,15 @@ def checked(text: str, where: str, is_constraint: bool = False) -> str:
             )
         raise _refusal(text, where, problem) from None
     if requirement.url:
-        problem = "a lock names no server; put the package on your index, or `pip install --no-deps` it later"
+        problem = (
+            "a lock names no server; put the package on your index, or `pip install --no-deps` it later. "
+            "CUDA code belongs in `extensions`"
+        )
         raise _refusal(text, where, problem)
     if text.lower().endswith(_FILE_ENDINGS):
         problem = "it names a file; give a file of requirements as `requirements` of the entry in gpufleet_stacks"
         raise _refusal(text, where, problem)
     requirement.name = canonicalize_name(requirement.name)
-    if requirement.name in _EXTRAS_INSTEAD and not is_constraint:
-        raise _refusal(text, where, _EXTRAS_INSTEAD[requirement.name])
     return str(requirement)
 
 
@@ -91,7 +100,7 @@ def _read(path: Path, parents: tuple[Path, ...], is_constraint: bool) -> Iterato
             file = path.parent / re.sub(r"""^(["'])(.*)\1$""", r"\2", included["file"])
             yield from _read(file, (*parents, path.resolve()), included["option"] in ("-c", "--constraint"))
         else:
-            yield checked(line, str(path), is_constraint), is_constraint
+            yield normal(line, str(path)), is_constraint
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -28,7 +28,10 @@ _OPTIONAL = {
     "torch": ">=1.5",
     "settings": {"dtype": ["bfloat16", "float16", "float32"]},
 }
-_BUILT_IN_ONLY = ("stack", "role", "launchers", "kernels", "setting_kernels", "job", "sizes", "absent_flags")
+_BUILT_IN_ONLY = (
+    *("stack", "role", "launchers", "kernels", "setting_kernels", "job", "sizes", "absent_flags"),
+    *("commit", "submodules"),
+)
 _EXAMPLES = {
     "python": '["3.11", "3.10"]',
     "torch": '">=2.4"',
@@ -127,7 +130,7 @@ def _stack(document: Any, path: Path) -> StackDefinition:
         if table.get(key):
             table[key] = str(path.parent / table[key])
             read_text(Path(table[key]), key)
-    return from_document(cast(StackFile, {**own, "recipes": rows}))
+    return from_document(cast(StackFile, {**own, "recipes": rows}), loader.offered())
 
 
 def _keys(record: type) -> dict[str, Any]:

@@ -29,6 +29,8 @@ def request_digests(request: Request, host: Host, sources: list[str], catalogue:
     When `system` changes, they must pass the rules again.
     """
     asked = {name: value for name, value in asdict(request).items() if value}
+    if request.submodules is not None:
+        asked["submodules"] = list(request.submodules)
     pinning = {name: value for name, value in asked.items() if name not in _NO_BEARING_ON_PINS}
     key = digest([pinning, host.capabilities, host.machine, sorted(sources)])
     basis = digest([key, catalogue.own.get(request.name), has_common_glibc(host)])

@@ -14,7 +14,7 @@ from ...module_utils.prefix import micromamba
 from ..common.errors import LockError
 from ..inputs.mirrors import Network
 from .resolvers import conda as resolver_conda
-from .resolvers import nvidia_redist, pypi
+from .resolvers import extensions, nvidia_redist, pypi
 from .store import LockStore
 
 _Answer = TypeVar("_Answer")
@@ -60,8 +60,13 @@ class Locker:
     def resolve(self, request: LockRequest) -> Lock:
         pytorch = self.network.mirrors("pytorch")[: None if request["torch_variant"] else 1]
         resolve = partial(pypi.resolve, refresh=self.refresh)
-        wheels = _from_first(resolve, request, product(self.network.mirrors("pypi"), pytorch))
-        return {"request": request, "conda": self._conda(request), **wheels}
+        whole, fixed = request, Lock()
+        if "extensions" in request:
+            sources, needed = _from_first(extensions.resolve, request, product(self.network.mirrors("pypi")))
+            whole = {**request, "requirements": [*request["requirements"], *needed]}
+            fixed = {"extensions": sources}
+        wheels = _from_first(resolve, whole, product(self.network.mirrors("pypi"), pytorch))
+        return {"request": request, "conda": self._conda(request), **wheels, **fixed}
 
     def _conda(self, request: LockRequest) -> CondaLock:
         return _from_first(resolver_conda.resolve, request, product(self.network.mirrors("conda")))

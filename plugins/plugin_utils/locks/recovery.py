@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 from ...module_utils.common.errors import HostError
 from ...module_utils.common.formats import LOCK_FORMAT, digest, format_problem
-from ...module_utils.common.schema import BuiltPlan, Lock
+from ...module_utils.common.schema import BuiltPlan, Lock, OwnExtension
 from ...module_utils.envs.additions import in_words
 from ...module_utils.prefix import micromamba
 from ..common.errors import LockError
@@ -60,11 +62,28 @@ def _is_plain(lock: Lock) -> bool:
             git == {**(asked or {}), "commit": git["commit"]} and re.fullmatch("[0-9a-f]{40,64}", git["commit"])
         ):
             return False
+        if not all(
+            _is_as_asked(each, lock["extensions"][each["name"]]) for each in lock["request"].get("extensions", ())
+        ):
+            return False
         return all(row["index"] in ("pypi", "pytorch") for row in lock["wheels"]) and all(
             re.fullmatch(pattern, str(row.get(key, ""))) for row in rows for key, pattern in _ROW.items()
         )
     except (HostError, KeyError, TypeError):
         return False
+
+
+def _is_as_asked(extension: OwnExtension, fixed: Mapping[str, str]) -> bool:
+    """Tell whether an extension's locked source is the requested one, with no more than a version and a hash added."""
+    asked = extension["source"]
+    if "git" in asked:
+        return fixed == {**asked, "commit": fixed["commit"]} and bool(re.fullmatch("[0-9a-f]{40,64}", fixed["commit"]))
+    if not re.fullmatch(_ROW["sha256"], fixed["sha256"]):
+        return False
+    if "url" in asked:
+        return fixed == {"location": asked["url"], "sha256": asked.get("sha256", fixed["sha256"])}
+    expected = {"package": Requirement(asked["package"]).name, "version": fixed["version"], "sha256": fixed["sha256"]}
+    return fixed == expected and bool(re.fullmatch(_WORD, fixed["version"]))
 
 
 def restore(store: LockStore, path: Path, copy: Lock) -> None:

@@ -105,6 +105,8 @@ def _packages(store: LockStore, name: str) -> dict[str, str]:
     found = {f"conda's {row['name']}": f"{row['version']}#{row['sha256'][:8]}" for row in conda}
     found |= {row["name"]: f"{row['version']}#{row['sha256'][:8]}" for row in lock.get("wheels", ())}
     found |= {Path(row["file"]).name: row["sha256"][:8] for row in lock.get("redist", ())}
+    for extension, source in lock.get("extensions", {}).items():
+        found[extension] = source.get("commit") or f"{source.get('version', 'archive')}#{source['sha256'][:8]}"
     return found | ({"commit": git["commit"]} if "commit" in git else {})
 
 

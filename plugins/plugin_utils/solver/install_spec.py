@@ -1,22 +1,27 @@
 """What must be locked and installed for a chosen candidate. Hosts with equal specs share one lock."""
 
 import re
+from collections.abc import Sequence
+from typing import cast
 
 from ...module_utils.binaries.fatbin import TORCH_BINARIES
-from ...module_utils.common.schema import InstallSpec, LockRequest
+from ...module_utils.common.schema import GitSource, InstallSpec, LockRequest, OwnExtension
+from ..catalogue.tables import ExtensionRow
 from ..common.versions import version_key
-from ..extensions import recipes
+from ..extensions import rows
 from ..inputs.host import COMMON_GLIBC, has_common_glibc
-from .rules import Candidate, Problem, planned_versions, requirement
+from .rules import Candidate, Problem, planned_versions, platform, requirement
 
 
-def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, str]) -> LockRequest:
+def lock_request(
+    chosen: Candidate, problem: Problem, pins: dict[str, str], extensions: Sequence[ExtensionRow]
+) -> LockRequest:
     """Return the resolvers' whole input."""
     recipe, build, request = chosen.recipe, chosen.build, problem.request
     package = problem.catalogue.stacks[request.name].package
     planned = planned_versions(chosen, problem)
     own = [_without_variant(item) for item in request.packages if requirement(item).name != "torch"]
-    wanted = [*recipe.requirements, *own]
+    wanted = [*recipe.requirements, *own, *(item for row in extensions for item in row.get("requirements", ()))]
     if chosen.plugin:
         wanted += chosen.plugin.packages()
     requirements = [
@@ -29,6 +34,7 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, str]) -> L
         requirements.append(f"{recipe.distribution or package}=={recipe.version}")
     # 0.11 is enough. The other classes keep the floor that is part of the names of their released locks.
     conda = [f"python={chosen.python}", "uv>=0.11" if chosen.plugin else "uv>=0.12"]
+    conda += [item for row in extensions for item in row.get("conda", ())]
     if recipe.compiles or (request.git and recipe.git_compiles):
         conda.append(f"gxx={pins['gcc']}")
     asked: LockRequest = {
@@ -44,10 +50,22 @@ def lock_request(chosen: Candidate, problem: Problem, pins: dict[str, str]) -> L
         "git": None,
     }
     if package and request.git and request.commit:
-        asked["git"] = {"package": package, "url": request.git, "commit": request.commit}
+        git: GitSource = {"package": package, "url": request.git, "commit": request.commit}
+        if (submodules := recipe.submodules if request.submodules is None else request.submodules) is not None:
+            git["submodules"] = list(submodules)
+        asked["git"] = git
+    if fetched := [_to_lock(extension) for extension in request.extensions if "path" not in extension["source"]]:
+        asked["extensions"] = fetched
+        asked["compiled"] = sorted(row["name"] for row in extensions)
     if request.constraints:  # an empty key would rename every stored lock
         asked["constraints"] = [_without_variant(item) for item in request.constraints]
     return asked
+
+
+def _to_lock(extension: OwnExtension) -> OwnExtension:
+    """Return the part of an extension that bears on the packages. A change of the rest must not move them."""
+    keys = ("name", "source", "subdirectory", "requirements")
+    return cast(OwnExtension, {key: value for key, value in extension.items() if key in keys})
 
 
 def _without_variant(item: str) -> str:
@@ -58,14 +76,16 @@ def _without_variant(item: str) -> str:
 def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, str], settings: dict[str, str]) -> InstallSpec:
     request, recipe = problem.request, chosen.recipe
     stack = problem.catalogue.stacks[request.name]
-    kernels = [
-        *recipe.kernels,
-        *(name for value in settings.values() for name in recipe.setting_kernels.get(value, ())),
-    ]
-    modules = [module for name in kernels for module in recipes.row(name)["modules"]]
-    cuda = f"cuda-{pins['cuda']}" if recipe.toolkit and "arch_list" in pins else None
-    return {
-        "lock_request": lock_request(chosen, problem, pins),
+    named = [*recipe.kernels, *(name for value in settings.values() for name in recipe.setting_kernels.get(value, ()))]
+    own = [extension["name"] for extension in request.extensions]
+    kernels = [name for name in dict.fromkeys(named) if name not in own]
+    extensions = [rows.fitting(name, platform(chosen, problem)) for name in kernels]
+    modules = [module for row in extensions for module in row["modules"]]
+    extensions += [rows.for_another_version(name) for name in own]
+    needs_toolkit = recipe.toolkit or any("toolkit" in row for row in extensions)
+    cuda = f"cuda-{pins['cuda']}" if needs_toolkit and "arch_list" in pins else None
+    spec: InstallSpec = {
+        "lock_request": lock_request(chosen, problem, pins, extensions),
         "editable": request.editable,
         "patch": None if request.patch == "none" else request.patch or recipe.patch,
         "patch_optional": bool(recipe.patch_optional and request.git and not request.patch),
@@ -79,3 +99,6 @@ def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, str], sett
         "toolkit": chosen.plugin.toolkit if chosen.plugin else cuda,
         "docker": request.docker,
     }
+    if request.extensions:
+        spec["extensions"] = list(request.extensions)
+    return spec

@@ -59,6 +59,8 @@ def _lines(plan: HostPlan) -> Iterator[str]:
         if job := stack.get("job"):
             sizes = ", ".join(f"{key}={value}" for key, value in job.items() if not isinstance(value, list))
             yield f"    job: {sizes}  {stack['reasons']['job']}"
+        for extension in stack.get("extensions", ()):
+            yield f"    {extension['name']:<12} {extension['version'] or '':<11} {extension['reason']}"
         yield from (f"    warning: {warning}" for warning in stack["warnings"])
 
 

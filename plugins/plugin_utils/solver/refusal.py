@@ -10,7 +10,7 @@ from ..common.versions import starts_with, version_key
 from ..inputs.request import TOOLKIT_PINS
 from ..vendors.nvidia.driver_rules import branch_range
 from ..vendors.registry import vendor_of
-from .rules import Candidate, Problem, candidates, violations
+from .rules import Candidate, Problem, candidates, recipes_for, violations
 
 # How much each change asks of the user.
 _COST = {
@@ -99,7 +99,8 @@ def _change(broken: list[Violation]) -> Change:
 
 def _steps(change: Change, problem: Problem) -> list[str]:
     steps = [f"pin {key}={value}" if value else f"drop the {key} pin" for key, value in change.get("pins", {}).items()]
-    steps += [f"drop the {extra} extra" for extra in change.get("without", ())]
+    own = [extension["name"] for extension in problem.request.extensions]
+    steps += [f"drop the {name} {'extension' if name in own else 'extra'}" for name in change.get("without", ())]
     steps += [f"take {name} out of your packages" for name in change.get("packages", ())]
     vendor = vendor_of(problem.host)
     if vendor and vendor.runtime.toolkit in change:
@@ -145,7 +146,7 @@ def _nothing_matches(problem: Problem) -> Violation:
         + f", Python {' or '.join(sorted(recipe.python, key=version_key))}"
         + (f", CUDA {recipe.cuda['range']} ({recipe.cuda['why']})" if recipe.cuda else "")
         + ("" if machine in recipe.machines else f", {' or '.join(recipe.machines)}")
-        for recipe in problem.catalogue.stacks[request.name].recipes
+        for recipe in recipes_for(problem)
         if request.version in (None, recipe.version)
     ]
     if vendor := vendor_of(problem.host):

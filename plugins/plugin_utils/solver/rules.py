@@ -1,7 +1,7 @@
 """The candidates for a stack, best first, and the rules that each must pass."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from packaging.requirements import Requirement
@@ -12,7 +12,7 @@ from ..catalogue.records import SOURCES, Build, Catalogue
 from ..catalogue.stacks import APEX, Recipe
 from ..common.plan import Violation
 from ..common.versions import satisfies, starts_with, version_key
-from ..extensions import recipes
+from ..extensions import rows
 from ..inputs.host import Host
 from ..inputs.request import TOOLKIT_PINS, Request
 from ..vendors.base import TorchPlugin
@@ -20,6 +20,7 @@ from ..vendors.nvidia.driver_rules import branch, branch_range, meets
 from ..vendors.registry import vendor_of
 
 _DEFAULT_GCC = 13  # for builds with no CUDA, where no nvcc sets a ceiling
+_SHORT_COMMIT = 7  # digits, as git writes one
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Candidate:
 
 def candidates(problem: Problem) -> Iterator[Candidate]:
     """Yield recipes in their order; within each the newest torch, then its best build, then the best Python."""
-    for recipe in problem.catalogue.stacks[problem.request.name].recipes:
+    for recipe in recipes_for(problem):
         builds = [
             build
             for build in problem.catalogue.builds
@@ -62,15 +63,42 @@ def candidates(problem: Problem) -> Iterator[Candidate]:
             and (not recipe.cuda or (build.toolkit and satisfies(build.toolkit.version, recipe.cuda["range"])))
         ]
         for build, plugin in _ranked(builds, recipe, problem):
-            whole = recipe
-            for extra in problem.request.extras:
-                whole = whole if _extra_obstacle(extra, recipe, build, problem) else whole.with_extra(extra)
-            pythons = (python for python in recipe.python if python in (plugin.python if plugin else build.pythons))
-            yield from (Candidate(whole, build, python, plugin) for python in pythons)
+            for python in recipe.python:
+                if python in (plugin.python if plugin else build.pythons):
+                    yield _with_extras(Candidate(recipe, build, python, plugin), problem)
+
+
+def recipes_for(problem: Problem) -> list[Recipe]:
+    """List the stack's recipes. One that is made for a commit serves that commit alone, and no other does."""
+    request = problem.request
+    every, commit = problem.catalogue.stacks[request.name].recipes, (request.commit or "").lower()
+    made_for_it = [
+        recipe
+        for recipe in every
+        if len(commit) >= _SHORT_COMMIT
+        and (recipe.commit or "").startswith(commit)
+        and request.version in (None, recipe.version)
+    ]
+    return made_for_it or [recipe for recipe in every if not recipe.commit]
+
+
+def _with_extras(candidate: Candidate, problem: Problem) -> Candidate:
+    for extra in problem.request.extras:
+        if not _extra_obstacle(extra, candidate, problem):
+            candidate = replace(candidate, recipe=candidate.recipe.with_extra(extra))
+    return candidate
+
+
+def platform(candidate: Candidate, problem: Problem) -> rows.Platform:
+    """Return what the limits of an extension are compared with."""
+    build = candidate.build
+    cuda = build.toolkit.version if build.toolkit else None
+    capabilities = candidate.capabilities(problem.host)
+    return rows.Platform(capabilities, build.version, candidate.python, cuda, build.cudnn, problem.host.glibc)
 
 
 def violations(candidate: Candidate, problem: Problem) -> list[Violation]:
-    every = (_pins, _own_packages, _recipe, _gpus, _vendor, _driver, _system)
+    every = (_pins, _own_packages, _recipe, _own_extensions, _gpus, _vendor, _driver, _system)
     return [broken for rule in every for broken in rule(candidate, problem)]
 
 
@@ -177,19 +205,27 @@ def _own_packages(candidate: Candidate, problem: Problem) -> Iterator[Violation]
             yield Violation("stack", message, {"packages": [wanted.name]})
 
 
-def _extra_obstacle(name: str, recipe: Recipe, build: Build, problem: Problem) -> tuple[str, str] | None:
+def _extra_obstacle(name: str, candidate: Candidate, problem: Problem) -> tuple[str, str] | None:
     """Return the kind of conflict, and its message."""
-    capabilities, extra = problem.host.capabilities if build.toolkit else [], recipe.extras.get(name)
+    capabilities, extra = candidate.capabilities(problem.host), candidate.recipe.extras.get(name)
     if reason := below_floor(name, capabilities, problem.catalogue):
         return "capability", reason
     if extra is None:
-        return "stack", f"{recipe} is not offered with {name}"
+        return "stack", f"{candidate.recipe} is not offered with {name}"
     if (name == APEX or extra.kernels) and not capabilities:
         return "capability", f"{'Apex' if name == APEX else name} is compiled for a GPU, and none is used"
-    if extra.cuda and build.toolkit and not satisfies(build.toolkit.version, extra.cuda["range"]):
-        return "stack", f"{name} needs CUDA {extra.cuda['range']} ({extra.cuda['why']})"
-    lacking = next(filter(None, (recipes.lacks_code_for(kernel, capabilities) for kernel in extra.kernels)), None)
-    return ("capability", f"{name} cannot be compiled for compute capability {lacking}") if lacking else None
+    obstacles = (rows.obstacle(kernel, platform(candidate, problem)) for kernel in extra.kernels)
+    return next(filter(None, obstacles), None)
+
+
+def _own_extensions(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    """Check the user's extensions. For another version of one in the catalogue, only the card is judged."""
+    capabilities = candidate.capabilities(problem.host)
+    for name in (extension["name"] for extension in problem.request.extensions):
+        if not capabilities:
+            yield Violation("capability", f"{name} is compiled for a GPU, and none is used", {"without": [name]})
+        elif reason := rows.too_old_a_card(name, capabilities):
+            yield Violation("capability", reason, {"without": [name]})
 
 
 def _vendor(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
@@ -220,7 +256,7 @@ def _recipe(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
             elif value not in choices:
                 yield Violation("stack", f"{recipe} offers {key} {' or '.join(choices)}, not {value}", fix)
     for extra in request.extras:
-        if blocked := _extra_obstacle(extra, recipe, candidate.build, problem):
+        if blocked := _extra_obstacle(extra, candidate, problem):
             yield Violation(*blocked, {"without": [extra]})
 
 

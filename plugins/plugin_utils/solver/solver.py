@@ -6,6 +6,7 @@ from typing import cast
 
 from ...module_utils.common.schema import CardRow, DriverAdvice, HostPlan, StackPlan
 from ..catalogue.records import Catalogue
+from ..extensions import outlook
 from ..inputs.host import Host
 from ..inputs.request import Request
 from ..vendors import host_rules
@@ -110,7 +111,10 @@ def valid(problem: Problem) -> Iterator[Candidate]:
 
 def _plan(chosen: Candidate, problem: Problem) -> StackPlan:
     plan = decisions.stack_plan(chosen, problem)
-    return {**plan, "install": install_spec(chosen, problem, plan["pins"], plan["settings"])}
+    plan["install"] = install_spec(chosen, problem, plan["pins"], plan["settings"])
+    if extensions := outlook.of_stack(plan):
+        plan["extensions"] = extensions
+    return plan
 
 
 def _warnings(host: Host, catalogue: Catalogue) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import TypedDict
 from ...module_utils.common.schema import HostPlan, StackPlan
 from ..catalogue import loader
 from ..catalogue.records import Catalogue
-from ..catalogue.stacks import APEX, JUPYTER
+from ..catalogue.stacks import Extra
 from ..catalogue.tables import TextRows
 from ..common.errors import LockError
 from ..common.schema import MatrixCell
@@ -25,13 +25,13 @@ class _Entry(TypedDict, total=False):
 
 
 def rows(catalogue: Catalogue) -> Iterator[_Entry]:
-    """Yield each version, and each extra that brings GPU code."""
+    """Yield each version, and each of a stack's own extras that brings GPU code."""
     for stack in catalogue.stacks.values():
         for version in dict.fromkeys(recipe.version for recipe in stack.recipes):
             yield {"name": stack.name, "version": version}
-        extras = dict.fromkeys(name for recipe in stack.recipes for name in recipe.extras)
-        for name in extras:
-            if name in catalogue.features and name not in (APEX, JUPYTER):
+        extras = (pair for recipe in stack.recipes for pair in recipe.extras.items())
+        for name in dict.fromkeys(name for name, extra in extras if extra != Extra(kernels=[name])):
+            if name in catalogue.features:
                 yield {"name": stack.name, "extras": [name]}
 
 

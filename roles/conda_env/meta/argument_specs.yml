@@ -38,6 +38,12 @@ argument_specs:
       gpufleet_prebuilt:
         description: By extension, such as C(flash-attn), the C(location) and C(sha256) of wheels to try before compiling.
         type: dict
+      gpufleet_published_wheels:
+        description: Whether to take the wheel that an extension's makers publish, where one fits. True if not set.
+        type: bool
+      gpufleet_wheel_mirrors:
+        description: For those wheels, the start of a URL and what replaces it.
+        type: dict
       gpufleet_wheel_cache:
         description: The controller's cache of wheels. C(~/.cache/gpufleet/wheels) if not set.
         type: str

@@ -47,7 +47,7 @@
   vars:
     cuda_extension_env: "{{ __conda_env_name }}"
     cuda_extension_state: present
-    cuda_extension_prebuilt: "{{ gpufleet_prebuilt[cuda_extension_recipe.name] | default([]) }}"
+    cuda_extension_prebuilt: "{{ __conda_env_extensions.prebuilt[cuda_extension_recipe.name] }}"
   loop: "{{ __conda_env_locked.builds }}"
   loop_control:
     loop_var: cuda_extension_recipe

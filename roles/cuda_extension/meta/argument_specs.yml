@@ -13,8 +13,8 @@ argument_specs:
         type: str
         required: true
       cuda_extension_recipe:
-        description: The C(name), C(source) and C(modules), and any C(switches), C(variables), C(includes), C(patch) and
-          C(mib_per_job), as for M(gpufleet.stack.cuda_wheel).
+        description: The C(name), C(source) and C(modules), and any other option of M(gpufleet.stack.cuda_wheel) that
+          describes the build.
         type: dict
         required: true
       cuda_extension_state:

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import VerifyReport
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import PROGRESS
 
 from ..output.schema import HostOutcome
 
@@ -35,6 +36,10 @@ class Outcomes:
             self._errors.append(text.removeprefix("[ERROR]: "))
         elif text.startswith("[WARNING]"):
             self._warn(text)
+        elif text.startswith(PROGRESS):
+            for line in text.splitlines():
+                host, _, step = line.removeprefix(PROGRESS).strip().partition(": ")
+                self._progress(host, step)
         return False
 
     def finish(self, interrupted: bool) -> list[HostOutcome]:

@@ -1,1 +1,5 @@
-"""A stand-in with Apex's build interface and module names."""
+"""Like Apex, this imports its layers and optimisers at once, and their compiled modules only when they are used."""
+
+from . import normalization, optimizers
+
+__all__ = ["normalization", "optimizers"]

@@ -22,6 +22,7 @@ from ....module_utils.common.isolation import isolated_environment
 from ....module_utils.common.process import run
 from ....module_utils.common.schema import Lock, LockedFile, LockRequest
 from ....module_utils.common.secret_variables import redact
+from ....module_utils.fetch.credentials import configure_git
 from ...catalogue.records import Build
 from ...common.errors import LockError
 from ...common.versions import version_key
@@ -156,16 +157,29 @@ def _says_missing(error: LockError, build: Build) -> bool:
 def locate(rows: Sequence[LockedFile], request: LockRequest, index: str) -> dict[str, str]:
     """Return the URLs that an index has for locked packages, by SHA-256 and by file name."""
     project = _project([f"{row['name']}=={row['version']}" for row in rows])
-    options = ["--no-deps", *(f"--no-binary={row['name']}" for row in rows if not row["file"].endswith(".whl"))]
     found: dict[str, str] = {}
-    for package in _uv(request, project, options, index):
+    sdists = [row["name"] for row in rows if not row["file"].endswith(".whl")]
+    for package in _uv(request, project, ["--no-deps"], index, sdists):
         for file in filter(None, [package.get("sdist"), *package.get("wheels", ())]):
             url = file.get("url") or Path(file["path"]).as_uri()
             found |= {_file_name(file): url, file.get("hashes", {}).get("sha256", ""): url}
     return found
 
 
-def _uv(request: LockRequest, project: str, options: list[str], pypi_index: str | None) -> list[Package]:
+def find_sdist(requirement: str, request: LockRequest, index: str | None) -> tuple[str, str, str | None]:
+    """Return the version, the URL and the listed SHA-256 of the newest source release that meets a requirement."""
+    options = ["--no-deps"]
+    if request["as_of"] and "==" not in requirement:
+        options.append(f"--exclude-newer={request['as_of']}T00:00:00Z")
+    (package,) = _uv(request, _project([requirement]), options, index, [Requirement(requirement).name])
+    file = package["sdist"]
+    return package["version"], file.get("url") or Path(file["path"]).as_uri(), file.get("hashes", {}).get("sha256")
+
+
+def _uv(
+    request: LockRequest, project: str, options: list[str], pypi_index: str | None, unbuilt: Sequence[str] = ()
+) -> list[Package]:
+    """Run uv. Of the packages in `unbuilt` it finds the source release, and does not run its setup.py."""
     command = [
         *(find_uv_bin(), "pip", "compile", "pyproject.toml", "--quiet", "--output-file=pylock.toml"),
         *(f"--python={sys.executable}", f"--python-version={request['python']}", "--only-binary=:all:"),
@@ -173,6 +187,10 @@ def _uv(request: LockRequest, project: str, options: list[str], pypi_index: str 
         *options,
     ]
     environment = _environment()
+    if (git := request.get("git")) and "submodules" in git:
+        command.append("--no-cache")  # the user's own uv must not find a checkout there that lacks submodules
+        for path in git["submodules"] or [":(exclude)*"]:
+            configure_git("submodule.active", path, environment)
     if pypi_index:
         environment["UV_DEFAULT_INDEX"] = pypi_index  # it may hold a login, which an argument would show to all users
     with tempfile.TemporaryDirectory(prefix="gpufleet-lock-") as folder:
@@ -180,6 +198,10 @@ def _uv(request: LockRequest, project: str, options: list[str], pypi_index: str 
         if constraints := request.get("constraints"):  # with its settings off, uv ignores those of a pyproject.toml
             Path(folder, "constraints.txt").write_text("\n".join(constraints), encoding="utf-8")
             command.append("--constraints=constraints.txt")
+        if unbuilt:
+            tables = (f"[[dependency-metadata]]\nname = {json.dumps(name)}\n" for name in unbuilt)
+            Path(folder, "unbuilt.toml").write_text("".join(tables), encoding="utf-8")
+            command += ["--config-file=unbuilt.toml", *(f"--no-binary={name}" for name in unbuilt)]
         result = run(command, env=environment, cwd=folder)
         if result.code != 0:
             kind = _NoSolutionError if result.code == _NO_SOLUTION else LockError

@@ -49,6 +49,16 @@ def require(condition: object, message: str) -> None:
         raise RuntimeError(message)
 
 
+def extension_records() -> dict[str, dict[str, Any]]:
+    """Return, by name, what gpufleet has recorded of each compiled extension in this environment."""
+    paths = sorted(Path(sys.prefix).glob("etc/gpufleet/wheels/*.json"))
+    return {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in paths}
+
+
+def has_apex_module(module: str) -> bool:
+    return module in extension_records().get("apex", {}).get("modules", ())
+
+
 def device_count() -> int:
     import torch
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from check_support import DEVICE, ON_GPU, PLAN, TRAIN, check, device_count, falling, require, run
+from check_support import DEVICE, ON_GPU, PLAN, TRAIN, check, device_count, falling, has_apex_module, require, run
 
 WORDS, LENGTH, STEPS = 32, 16, 30
 
@@ -41,6 +41,16 @@ def fused_optimiser() -> str:
         ends.append(parameter.detach())
     require(torch.allclose(*ends, atol=1e-5), "its step differs from torch's AdamW")
     return "a step equals torch's AdamW"
+
+
+def picks_up_apex() -> str:
+    """ColossalAI only warns when Apex fails to import, and goes on with torch's layers."""
+    import torch
+    from colossalai.shardformer.layer.normalization import FusedLayerNorm
+
+    layer = FusedLayerNorm.from_native_module(torch.nn.LayerNorm(8))
+    require(any(kind.__module__.startswith("apex.") for kind in type(layer).__mro__), "it uses torch's LayerNorm")
+    return "it uses Apex's FusedLayerNorm"
 
 
 def worker() -> None:
@@ -90,4 +100,6 @@ if __name__ == "__main__":
     check("colossalai-report", report)
     if DEVICE == "cuda" or PLAN["settings"]["kernels"] == "ahead_of_time":
         check("colossalai-optimiser", fused_optimiser)
+    if has_apex_module("fused_layer_norm_cuda"):
+        check("colossalai-apex", picks_up_apex)
     check("colossalai-booster", boost)

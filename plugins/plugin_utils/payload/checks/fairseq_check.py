@@ -6,8 +6,9 @@ import os
 import random
 import re
 from pathlib import Path
+from unittest import mock
 
-from check_support import ON_GPU, TRAIN, check, falling, require, run
+from check_support import ON_GPU, TRAIN, check, falling, has_apex_module, require, run
 
 SIZES = {"train": 2000 if TRAIN else 400, "valid": 8, "test": 8}
 UPDATES = 300 if TRAIN else 60
@@ -17,6 +18,21 @@ DEVICE = [] if ON_GPU else ["--cpu"]
 def fairseq(command: str, *extra: str) -> str:
     launcher = "gpufleet-" if command.startswith("train") else ""
     return run(*f"{launcher}fairseq-{command}".split(), *extra)
+
+
+def picks_up_apex() -> str:
+    """fairseq goes on in silence when Apex fails to import. It looks for Apex only where it sees a GPU."""
+    import fairseq.modules
+    import fairseq.optim.adam
+
+    with mock.patch("torch.cuda.is_available", return_value=True):
+        layer = fairseq.modules.LayerNorm(8)
+    require(any(kind.__module__.startswith("apex.") for kind in type(layer).__mro__), "it uses torch's LayerNorm")
+    used = ["FusedLayerNorm"]
+    if hasattr(fairseq.optim.adam, "get_fused_adam_class"):  # not in the releases before 0.10
+        require(fairseq.optim.adam.get_fused_adam_class(), "it finds no fused Adam")
+        used.append("fused Adam")
+    return f"it uses Apex's {' and '.join(used)}"
 
 
 def preprocess() -> str:
@@ -62,6 +78,8 @@ def generate() -> str:
 if __name__ == "__main__":
     if not TRAIN:  # one GPU is enough: torch's check has used each
         os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
+    if has_apex_module("fused_layer_norm_cuda"):
+        check("fairseq-apex", picks_up_apex)
     check("fairseq-preprocess", preprocess)
     check("fairseq-train", train)
     check("fairseq-generate", generate)

@@ -58,19 +58,43 @@ recipes:
     prefer_torch: 1.9.0
     packages: {numpy: 1.23.5, sacrebleu: 1.5.1, omegaconf: 2.0.6, hydra-core: 1.0.7}
     source_builds: [antlr4-python3-runtime]
+    absent_flags:
+      --offload-optimizer: *offload
+      --checkpoint-activations: &only_newest it came after 0.10.2
+      --use-sharded-state: *only_newest
     source: PyPI file list and source of fairseq 0.10.2
+
+  # It calls itself 0.9.0, but is 409 commits later, and its beam search runs on torch 1.6.
+  - version: 0.9.0
+    commit: 2497a9dc6ebcd58b410e7d8e265219cf0b0dbfbb
+    why: the commit of August 2020, between 0.9.0 and 0.10.0
+    machines: [x86_64]
+    python: ["3.8", "3.7"]
+    torch: ">=1.5,<1.9"
+    prefer_torch: 1.6.0
+    packages: {numpy: 1.21.6, sacrebleu: 1.5.1}
+    submodules: [fairseq/model_parallel/megatron]  # the other is a fork of Transformers, for one model
+    absent_flags:
+      --offload-optimizer: *offload
+      --checkpoint-activations: *only_newest
+      --use-sharded-state: *only_newest
+      --zero-sharding: &later it came with 0.10.2
+    source: source of fairseq at that commit
 
   - <<: &oldest
       machines: [x86_64]
       python: ["3.8", "3.7"]
       torch: ">=1.5,<1.6"
-      torch_why: from 1.6 torch refuses the integer division in its beam search
+      torch_why: >-
+        from 1.6 torch refuses the integer division in its beam search; a commit from July 2020 on has that mended,
+        and takes `version: 0.10.2`
       packages: {numpy: 1.21.6, sacrebleu: 1.5.1}
       compiles: fairseq has C++ extensions, and this release has no wheel
       apex: [deprecated_fused_adam]
       absent_flags:
         --offload-optimizer: *offload
-        --checkpoint-activations: &later it came with 0.10.2
+        --checkpoint-activations: *only_newest
+        --use-sharded-state: *only_newest
         --model-parallel-size: *later
         --zero-sharding: *later
     version: 0.9.0

@@ -54,8 +54,6 @@ recipes:
       vllm: []
       math: &math [math-verify]
       flash-attn: &flash
-        cuda: {range: ">=12", why: flash-attn 2.8 does not compile with CUDA 11}
-        requirements: [einops, psutil]
         kernels: [flash-attn]
         settings: {attention: [flash_attention_2]}
     settings: &bfloat16_vllm {dtype: [bfloat16], attention: [sdpa, eager], rollout: [vllm]}
@@ -85,8 +83,7 @@ recipes:
       math: *math
       flash-attn: *flash
       megatron: &megatron
-        requirements:
-          [megatron-core==0.14.0, mbridge, transformer-engine==2.8.0, transformer-engine-cu12==2.8.0, einops, onnxscript, onnx]
+        requirements: [megatron-core==0.14.0, mbridge]
         kernels: [transformer-engine]
         settings: {trainer: [megatron, fsdp]}
     settings: *bfloat16_vllm

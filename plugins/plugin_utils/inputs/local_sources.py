@@ -1,0 +1,58 @@
+"""Pack an extension's folder on the controller, so that the same files always give the same archive."""
+
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...module_utils.fetch.download import sha256_of
+from ..common.errors import InputError
+
+# Hidden files, and what building or editing in place leaves behind.
+_LEFT_OUT = re.compile(r"\..*|__pycache__|.*\.egg-info|.*\.(o|pyc)|.*\.cpython-[\w-]+\.so|.*~")
+_LEFT_OUT_BESIDE_A_PROJECT = ("build", "dist")
+_MODIFIED = 1_600_000_000  # any fixed time after 1980, before which a wheel can hold none
+_SIZE_LIMIT = 1 << 30
+
+
+@contextmanager
+def packed(path: Path) -> Iterator[Path]:
+    """Yield a tar archive of a folder. An archive is yielded as it is."""
+    if not path.is_dir():
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="gpufleet-source-") as folder:
+        with tarfile.open(archive := Path(folder, "source.tar"), "w", format=tarfile.GNU_FORMAT) as members:
+            for file in _files(path):
+                member = tarfile.TarInfo(f"source/{file.relative_to(path)}")
+                about = file.stat()
+                member.size, member.mtime = about.st_size, _MODIFIED
+                member.mode = 0o755 if about.st_mode & 0o100 else 0o644
+                if members.offset + member.size > _SIZE_LIMIT:
+                    raise InputError(f"{path} holds over 1 GiB; name the extension's own folder, without data")
+                with file.open("rb") as content:
+                    members.addfile(member, content)
+        yield archive
+
+
+def sha256(path: Path) -> str:
+    with packed(path) as archive:
+        return sha256_of(archive)
+
+
+def _files(top: Path) -> Iterator[Path]:
+    """Yield the source's files in order. Links are followed, unless they lead back up."""
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        here, is_project = Path(folder), bool({"setup.py", "pyproject.toml"}.intersection(names))
+        subfolders[:] = [
+            name
+            for name in sorted(subfolders)
+            if not _LEFT_OUT.fullmatch(name)
+            and not (is_project and name in _LEFT_OUT_BESIDE_A_PROJECT)
+            and not (here / name / "pyvenv.cfg").exists()
+            and not here.resolve().is_relative_to((here / name).resolve())
+        ]
+        yield from (here / name for name in sorted(names) if not _LEFT_OUT.fullmatch(name) and (here / name).is_file())
