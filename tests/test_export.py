@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import dockerfile, exporting
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import docker_steps, exporting
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
 from support import host, plan
 
@@ -57,7 +57,7 @@ def test_a_conda_file_takes_ansibles_kind_of_string():
 
 def test_text_in_a_dockerfile_stays_text(tmp_path):
     text = "it's $(touch ran) `x` \\\n# no comment\n\nRUN false\n显卡\n"
-    step = dockerfile._write(tmp_path / "file", text)
+    step = docker_steps.write(tmp_path / "file", text)
     subprocess.run(["sh", "-ec", step.replace("\\\n", "")], cwd=tmp_path, check=True)  # as Docker joins lines
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": text}
 

@@ -13,3 +13,11 @@ corrections:
     reason: >-
       verl needs tensordict 0.8 or later, which has no wheel below glibc 2.28. So these plans could never be locked,
       and the refusals named them as the way out.
+  - requests: "{'name': 'fairseq', 'version': '0.10.2'}"
+    hosts: [Kepler, Maxwell, Pascal, Volta, Turing, Ampere, CentOS 7, CPU, 8xA100, Mixed]
+    paths: [digests.shape]
+    reason: Its launcher took --checkpoint-activations and --use-sharded-state, which 0.10.2 does not have.
+  - requests: "{'name': 'fairseq', 'version': '0.[89].0'}"
+    hosts: [Kepler, Maxwell, Pascal, Volta, Turing, CentOS 7, CPU]
+    paths: [digests.shape, "stack.install.absent_flags.*"]
+    reason: Its launcher said that --checkpoint-activations came with 0.10.2, and took --use-sharded-state.

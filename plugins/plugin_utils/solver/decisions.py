@@ -9,6 +9,7 @@ from ...module_utils.binaries.fatbin import runs_on
 from ...module_utils.common.schema import StackPlan
 from ..catalogue import loader
 from ..catalogue.records import SOURCES
+from ..catalogue.stacks import Recipe
 from ..catalogue.tables import TextRows
 from ..common.plan import Decision
 from ..common.versions import satisfies, version_key
@@ -59,7 +60,9 @@ def _release(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
     ahead = _passed_over(chosen, problem)
     if stack.package:
         reason = (
-            PINNED if request.version else _with_obstacle(recipe.why, [c for c in ahead if c.recipe != recipe], problem)
+            PINNED
+            if request.version
+            else _with_obstacle(recipe.why, [c for c in ahead if not _is_same(c.recipe, recipe)], problem)
         )
         yield stack.package, cast(str, recipe.version), reason
     shared = set(recipe.python) & set(chosen.build.pythons)
@@ -79,10 +82,17 @@ def _torch_reason(chosen: Candidate, problem: Problem) -> str:
         if recipe.version
         else "the newest release that runs here"
     )
-    newer = [c for c in rules.candidates(problem) if c.recipe == recipe and version_key(c.build.version) > version]
+    newer = [
+        c for c in rules.candidates(problem) if _is_same(c.recipe, recipe) and version_key(c.build.version) > version
+    ]
     if runs := next((candidate.build for candidate in newer if not rules.violations(candidate, problem)), None):
         return f"{reason} in full; {runs} brings cuDNN {runs.cudnn}, which has dropped this GPU"
     return _with_obstacle(reason, sorted(newer, key=lambda c: version_key(c.build.version), reverse=True), problem)
+
+
+def _is_same(one: Recipe, other: Recipe) -> bool:
+    """Tell whether two candidates come from one recipe, whichever extras each could take."""
+    return (one.version, one.why, one.source) == (other.version, other.why, other.source)
 
 
 def _passed_over(chosen: Candidate, problem: Problem) -> list[Candidate]:

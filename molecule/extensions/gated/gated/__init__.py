@@ -1,0 +1,1 @@
+import tabulate  # noqa: F401

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.24)
+set(CMAKE_CUDA_ARCHITECTURES 80 90)
+project(cmake_fill LANGUAGES CXX CUDA)
+add_library(fill SHARED fill.cu)
+install(TARGETS fill DESTINATION cmake_fill)
