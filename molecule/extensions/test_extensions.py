@@ -52,6 +52,7 @@ def test_a_build_shows_its_progress_stops_after_ctrl_c_and_resumes():
         first.send_signal(signal.SIGINT)
         first.communicate()
     builder, log = connect("builder"), f"{PREFIX}/logs/torch-scatter-build.log"
+    builder.check_output("pkill -STOP -f '[s]etup.py bdist_wheel'")  # or a fast machine would finish in the meantime
     while builder.run("pgrep -f '[b]uild_wheel.py'").succeeded:
         time.sleep(5)
     assert (first.returncode, "nobody waits for this build" in builder.file(log).content_string) == (130, True)
