@@ -25,11 +25,11 @@ def requirements(found):
 
 
 @pytest.mark.parametrize("name", OFFERED)
-@pytest.mark.parametrize("stack_name", ["pytorch", "transformers", "verl", "fairseq"])
+@pytest.mark.parametrize("stack_name", ["pytorch", "transformers", "verl", "fairseq", "colossalai"])
 def test_each_extension_is_an_extra_of_each_stack(stack_name, name):
     found = stack(name=stack_name, extras=[name])
-    assert [build["name"] for build in recipes.builds(found, None)] == [name]
-    assert [row["name"] for row in found["extensions"]] == [name]
+    assert name in [build["name"] for build in recipes.builds(found, None)]
+    assert name in [row["name"] for row in found["extensions"]]
 
 
 def test_every_offered_extension_is_tried_here():
@@ -60,6 +60,7 @@ def test_a_card_that_cannot_run_one_is_refused_with_the_reason(gpu, name, reason
         ("causal-conv1d", {"torch": "2.4.1"}, "1.6.1"),
         ("transformer-engine", {"cuda": "12.8"}, "2.8.0"),
         ("transformer-engine", {"cuda": "13.0"}, "2.18.0"),
+        ("transformer-engine", {"torch": "2.5.1"}, "1.13.0"),
     ],
 )
 def test_the_version_follows_torch_and_cuda(name, pins, version):
@@ -94,6 +95,11 @@ def test_another_version_under_packages_is_compiled_with_what_the_catalogue_know
     source = {"package": "deepspeed", "version": "0.14.4", "sha256": "0" * 64}
     assert recipes.own_build(extension, source, None, found)["variables"]["DS_BUILD_FUSED_ADAM"] == "1"
     assert "compute capability >=8.0" in planned("T4", packages=["flash-attn==2.7.4.post1"])["conflicts"][0]["message"]
+
+
+def test_a_version_of_transformer_engine_chooses_the_torch_that_it_fits():
+    found = stack(driver="580.65.06", packages=["transformer-engine[pytorch]==2.8.0"])
+    assert (found["pins"]["torch"], "transformer-engine-cu12==2.8.0" in requirements(found)) == ("2.8.0", True)
 
 
 def test_a_package_in_source_builds_stays_a_plain_one():

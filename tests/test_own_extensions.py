@@ -228,6 +228,12 @@ def test_only_the_named_submodules_are_fetched(tmp_path):
     assert ((copy / "glm/glm.h").exists(), list((copy / "gone").iterdir())) == (True, [])
 
 
+@pytest.mark.parametrize(("options", "toolkit"), [({}, None), ({"gpu_code": False}, "cuda-12.4")])
+def test_one_that_compiles_on_first_use_gets_a_toolkit(tmp_path, options, toolkit):
+    asked = request(tmp_path, {"package": "knn", **options}, pins={"torch": "2.6.0"})
+    assert solve(host("T4"), [asked], ["pypi"], CATALOGUE)["stacks"]["pytorch"]["install"]["toolkit"] == toolkit
+
+
 def test_a_host_with_no_gpu_is_refused(tmp_path):
     (conflict,) = solve(host("none"), [request(tmp_path, "knn")], ["pypi"], CATALOGUE)["conflicts"]
     assert "drop the knn extension" in conflict["way_out"]

@@ -67,14 +67,13 @@ def test_fairseq_on_centos_7():
     planned = stacks("fairseq-centos7", "centos7_nodes", CENTOS)
     assert builds(planned) == {
         "fairseq": "0.10.2 1.9.0+cu111",
-        "fairseq-0.9": "0.9.0 1.5.1+cu101",
+        "fairseq-0.9": "0.9.0 1.6.0+cu101",
         "fairseq-0.8": "0.8.0 1.5.0+cu101",
     }
     assert {stack["install"]["lock_request"]["glibc"] for stack in planned.values()} == {"2.17"}
-    extensions = variables("fairseq-centos7", "centos7_nodes")["apex_build_extensions"]
-    for commit in (None, "3fe10b5"):
-        apex = plan_apex(planned["fairseq"], extensions, None, commit)
-        assert (apex["source"]["commit"], len(apex["switches"])) == ("3fe10b5597ba14a748ebb271a6ab97c09c5701ac", 5)
+    for commit, chosen in ((None, "22.03"), ("3fe10b5", "3fe10b5597ba14a748ebb271a6ab97c09c5701ac")):
+        apex = plan_apex(planned["fairseq"], planned["fairseq"]["install"]["apex"], None, commit)
+        assert (apex["source"]["commit"], len(apex["switches"])) == (chosen, 4)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +111,7 @@ def test_what_cannot_work_is_named_with_the_nearest_thing_that_does(described, s
 
 @pytest.mark.parametrize(
     ("stack", "message"),
-    [("verl==0.1.3", "unknown verl version '0.1.3'; did you mean"), ({"name": "verl", "packages": ["apex"]}, "extras")],
+    [("verl==0.1.3", "unknown verl version '0.1.3'; did you mean"), ({"name": "verl", "extras": ["apx"]}, "'apex'")],
 )
 def test_what_does_not_exist_is_named(stack, message):
     with pytest.raises(InputError, match=message):

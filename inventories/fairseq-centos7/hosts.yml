@@ -7,10 +7,14 @@ centos7_nodes:
   vars:
     gpufleet_stacks:
       - {name: fairseq, version: 0.10.2, pins: {torch: 1.9.0, cuda: "11.1"}, extras: [apex]}
-      # 0.9.0 cannot generate on torch 1.6, so it gets 1.5.
-      - {name: fairseq, env: fairseq-0.9, version: 0.9.0, pins: {cuda: "10.1"}}
+      # A checkout to work on. This commit calls itself 0.9.0, and unlike that release it runs on torch 1.6.
+      - name: fairseq
+        env: fairseq-0.9
+        version: 0.9.0
+        git: https://github.com/facebookresearch/fairseq.git
+        commit: 2497a9d
+        editable: true
+        pins: {torch: 1.6.0, cuda: "10.1"}
       - {name: fairseq, env: fairseq-0.8, version: 0.8.0, pins: {torch: 1.5.0, cuda: "10.1"}}
-      # For a checkout to work on, add: git: URL, commit: COMMIT, editable: true
-    apex_build_extensions: [cpp_ext, cuda_ext, deprecated_fused_adam, xentropy, fast_multihead_attn]
     apex_build_swap_gib: 8
     cuda_toolkit_runfiles: [{version: "11.1", location: /srv/installers/cuda_11.1.1_455.32.00_linux.run}]

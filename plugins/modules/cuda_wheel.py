@@ -39,7 +39,9 @@ options:
     default: []
     version_added: 0.5.0
   gpu_code:
-    description: Whether the wheel must hold GPU code. If not set, a compiled one must if the project has a C(.cu) file.
+    description:
+      - Whether the wheel must hold GPU code.
+      - If not set, a compiled one must if the project has a C(.cu) file and there are no O(switches).
     type: bool
     version_added: 0.5.0
   show_gpu:

@@ -120,6 +120,7 @@ def _compile(extension: Extension, params: Values, supply: Delivery) -> Values:
     with store.exclusive(params["env"]):
         result = _install(extension, wheel, params)
     if "misfit" in result:
+        build.reject()
         raise HostError(f"the wheel that was built is not installed, since {result['misfit']}")
     build.clear_up()
     return {**result, "jobs": jobs}

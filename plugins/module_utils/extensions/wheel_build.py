@@ -65,11 +65,14 @@ def switch_on(setup: str, switches: Sequence[Mapping[str, str]]) -> tuple[list[s
 
 def job_of(recipe: ExtensionRecipe, arch_list: str, flags: Sequence[str] = ()) -> Values:
     """Return the content of a build's job.json."""
+    gpu_code = recipe.get("gpu_code")
+    if gpu_code is None and recipe.get("switches"):  # they may choose only parts that have none
+        gpu_code = False
     return {
         "project": recipe.get("subdirectory") or ".",
         "flags": list(flags),
         "architectures": arch_list.replace(".", "").split(";"),
-        "gpu_code": recipe.get("gpu_code"),
+        "gpu_code": gpu_code,
         "show_gpu": bool(recipe.get("show_gpu")),
     }
 
@@ -106,8 +109,8 @@ class Build:
         return False
 
     def start(self, recipe: ExtensionRecipe, jobs: int, programs: Mapping[str, str], supply: Delivery) -> None:
-        """Start or resume the build, unless it is running. `jobs` 0 takes as many as memory allows."""
-        if self.is_running():
+        """Start or resume the build, unless it is running or done. `jobs` 0 takes as many as memory allows."""
+        if self.is_running() or (read(self.folder / "exit") == "0" and any(self.folder.glob("dist/*.whl"))):
             return
         pins, generation = self.extension.plan["pins"], self.extension.generation
         if not (record_of(self.toolkit) or {}).get("fingerprint"):
@@ -165,6 +168,10 @@ class Build:
         """Count the files that are compiled, and all there are. Only setuptools tells the second."""
         done, total = len(list(self.folder.glob("objects/*"))), int(read(self.folder / "total") or 0)
         return {"done": min(done, total or done), "total": total or None}
+
+    def reject(self) -> None:
+        """Have the next run make the wheel again, from the objects that there are."""
+        (self.folder / "exit").unlink(missing_ok=True)
 
     def clear_up(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -68,7 +68,7 @@ def _sort_in(item: str, wanted: Wanted, plain: set[str]) -> None:
         wanted.packages.append(item)
     elif all(requirement.specifier.contains(row["release"]["version"]) for row in rows):
         wanted.extras.append(name)
-    elif rows[0]["release"]["package"] != name:  # its own wheel is locked with the packages, so that checks the range
+    elif rows[0]["release"]["package"] != name:  # it has wheels of the same version too, so no other will do
         wanted.extras.append(name)
         wanted.packages.append(f"{name}{requirement.specifier}")
     elif earlier := next((each for each in wanted.extensions if each["name"] == name), None):

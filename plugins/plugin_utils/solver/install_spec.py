@@ -82,7 +82,8 @@ def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, str], sett
     extensions = [rows.fitting(name, platform(chosen, problem)) for name in kernels]
     modules = [module for row in extensions for module in row["modules"]]
     extensions += [rows.for_another_version(name) for name in own]
-    needs_toolkit = recipe.toolkit or any("toolkit" in row for row in extensions)
+    compiles_later = any(extension.get("gpu_code") is False for extension in request.extensions)
+    needs_toolkit = recipe.toolkit or compiles_later or any("toolkit" in row for row in extensions)
     cuda = f"cuda-{pins['cuda']}" if needs_toolkit and "arch_list" in pins else None
     spec: InstallSpec = {
         "lock_request": lock_request(chosen, problem, pins, extensions),

@@ -190,6 +190,9 @@ def planned_versions(candidate: Candidate, problem: Problem) -> dict[str, str]:
     recipe, package = candidate.recipe, problem.catalogue.stacks[candidate.recipe.stack].package
     versions = {name: problem.request.pins.get(name, version) for name, version in recipe.packages.items()}
     own = {package: recipe.version} if package and recipe.version else {}
+    for name in recipe.kernels:
+        if release := rows.fitting(name, platform(candidate, problem)).get("release"):
+            versions[name] = release["version"]
     return {**versions, **own, "torch": f"{candidate.build.version}+{candidate.build.variant}"}
 
 

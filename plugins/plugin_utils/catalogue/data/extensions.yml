@@ -152,6 +152,20 @@ extensions:
     includes: [nvidia/cudnn/include, nvidia/nccl/include, nvidia/cu13/include]
     source: setup.py and metadata of transformer-engine-torch 2.18.0
 
+  # For torch 2.4 to 2.6, whose cuDNN 9.1 is too old for the second major version. It has a few kernels of its own.
+  - <<: *transformer_engine
+    release:
+      {package: transformer-engine-torch, version: 1.13.0, sha256: 0c844091c45b64e8c257833d8e568ad183f935b8de7b0e252e2bbe4110c9c2f1}
+    needs:
+      capability: *ampere
+      cuda: {range: ">=12.1,<13", why: its core is compiled for CUDA 12.1 and later}
+      torch: {range: ">=2.4,<2.7", why: "its core is linked with cuDNN 9, and it was made for no later one"}
+      python: {range: ">=3.8,<3.13", why: its metadata says so}
+      glibc: *glibc228
+    requirements: [transformer-engine==1.13.0, transformer-engine-cu12==1.13.0]
+    gpu_code: true
+    source: setup.py and metadata of Transformer Engine 1.13.0
+
   # CPU Adam is left to its first use: it is compiled with -march=native, so a wheel would not fit other hosts.
   - name: colossalai-kernels
     setup: colossalai_setup.py
