@@ -122,6 +122,7 @@ def test_a_failure_shows_the_compilers_error_and_an_edit_is_noticed():
     error = gpufleet("apply", *only_gated(), check=False)["builder"]["error"]
     assert 'error: identifier "thread_idx" is undefined' in error
     assert f"{PREFIX}/logs/gated-build.log" in error
+    assert gpufleet("cache", "-l", "builder")["builder"]["cache"]["left_alone"] == []
     kernel.write_text(text)
     assert gpufleet("apply", *only_gated())["builder"]["status"] == "ok"
     before = live("builder")

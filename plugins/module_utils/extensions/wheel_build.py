@@ -25,6 +25,7 @@ from ..common.process import run_or_fail
 from ..common.resources import memory_mib
 from ..common.schema import ExtensionRecipe, Values
 from ..common.secret_variables import redact
+from ..fetch import cache_marks
 from ..fetch.credentials import SYSTEM_CA_BUNDLES, with_login
 from ..fetch.delivery import Delivery, checked_out
 from ..fetch.download import find, obtain
@@ -185,6 +186,7 @@ class Build:
             return project
         shutil.rmtree(self.folder.parent, ignore_errors=True)
         source.mkdir(parents=True)
+        (self.folder.parent / cache_marks.MARK).touch()
         self._fetch(recipe, source, variables, supply)
         if recipe["patch"]:
             patching.apply(recipe["patch"], source)
