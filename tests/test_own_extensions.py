@@ -8,7 +8,9 @@ import tarfile
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils.common import git_checkout
+from ansible_collections.gpufleet.stack.plugins.module_utils.fetch import sdists
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError, LockError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs import docker_extensions
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import local_sources, project_metadata
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.mirrors import Network
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs.request import parse_stacks
@@ -17,7 +19,8 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.resolvers import pypi
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 from stand_ins import index, publish, web
-from support import CATALOGUE, files, host, serve
+from support import CATALOGUE, files, host, program, serve
+from uv import find_uv_bin
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "protocol.file.allow=always"]
 # As CUDA projects do, it needs torch before it tells anything.
@@ -185,6 +188,19 @@ def test_a_source_release_is_locked_with_its_requirements_and_found_again(lock, 
     assert {"six", "knn"} & {row["name"] for row in made["wheels"]} == {"six"}
     row = {"name": "knn", "version": "1.0", "file": "the source of knn"}
     assert pypi.locate([row], made["request"], f"{lock.url}/simple")[sha256].endswith("/knn-1.0.tar.gz")
+
+
+def test_a_host_and_an_image_fetch_a_source_release_without_running_it(lock, tmp_path):
+    source, root = lock("knn<2")["extensions"]["knn"], files(tmp_path / "env", {"bin/activate": ""})
+    (root / "bin/uv").symlink_to(find_uv_bin())
+    program(root, "bin/python", f'exec {sys.executable} "$@"')
+    found = sdists.fetch(source, root, [f"{lock.url}/empty", f"{lock.url}/simple"], tmp_path / "downloads")
+    assert found.name == "knn-1.0.tar.gz"
+    script = "; ".join(docker_extensions._fetching({"source": source}, root)).replace("/tmp/build", str(tmp_path))
+    variables = {"PATH": f"{root}/bin:{os.defpath}", "PYPI_INDEX": f"{lock.url}/simple"}
+    (tmp_path / "source").mkdir()
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path / "source", env=variables, check=True)
+    assert (tmp_path / "source/setup.py").read_text() == SETUP
 
 
 def test_an_archives_address_is_locked_by_its_hash(lock):

@@ -71,9 +71,11 @@ def test_verification_reads_and_imports_each_and_names_what_needs_a_gpu():
     (report,) = gpufleet("verify", "-l", "builder")["builder"]["verification"]
     details = {check["name"]: check["detail"] for check in report["checks"]}
     assert details["extension torch-scatter"] == "sm_61 in 3 libraries; torch_scatter imports"
-    for name in ("deepspeed", "gated", "cmake-fill"):
+    for name in ("gated", "cmake-fill"):
         assert details[f"extension {name}"] == f"sm_61 in 1 library; {name.replace('-', '_')} imports"
-    assert "the kernels of deepspeed, which need a GPU" in report["not_checked"]
+    assert details["extension deepspeed"] == "sm_61 in 1 library"  # beside this torch's Triton
+    needing = {"importing deepspeed, which needs a GPU", "the kernels of torch-scatter, which need a GPU"}
+    assert needing <= set(report["not_checked"])
 
 
 def test_torch_scatter_computes_on_the_cpu():

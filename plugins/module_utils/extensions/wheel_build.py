@@ -25,15 +25,15 @@ from ..common.process import run_or_fail
 from ..common.resources import memory_mib
 from ..common.schema import ExtensionRecipe, Values
 from ..common.secret_variables import redact
-from ..fetch import cache_marks
-from ..fetch.credentials import SYSTEM_CA_BUNDLES, with_login
+from ..fetch import cache_marks, sdists
 from ..fetch.delivery import Delivery, checked_out
-from ..fetch.download import find, obtain
+from ..fetch.download import obtain
 from ..prefix.store import site_packages
 from ..prefix.toolkits import folder_of, record_of, with_toolkit
 from . import build_log
 from .installed import Extension
 
+_JOB_VARIABLES = ("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL")
 _MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -117,17 +117,17 @@ class Build:
         if not (record_of(self.toolkit) or {}).get("fingerprint"):
             raise HostError(f"CUDA {pins['cuda']} is not installed; run the role cuda_toolkit for it first")
         jobs = jobs or job_count(recipe["mib_per_job"], len(os.sched_getaffinity(0)))
-        variables = {"TORCH_CUDA_ARCH_LIST": pins["arch_list"], "MAX_JOBS": str(jobs), **recipe["variables"]}
-        variables.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(jobs))
-        project = self._prepare_source(recipe, variables, supply)
+        project = self._prepare_source(recipe, supply)
         flags, switches = switch_on(read(project / "setup.py"), recipe["switches"])
-        variables = {**switches, **variables}
+        variables = {"TORCH_CUDA_ARCH_LIST": pins["arch_list"], **dict.fromkeys(_JOB_VARIABLES, str(jobs))}
+        variables.update({**switches, **recipe["variables"]})
         if includes := self._includes(recipe.get("includes") or ()):
             variables["CPATH"] = ":".join(includes)
         write(self.folder / "job.json", json.dumps({**job_of(recipe, pins["arch_list"], flags), "jobs": jobs}))
         for name, text in programs.items():
             write(self.folder / "programs" / Path(name).name, text)
-        self._launch([*_assigning(variables), generation / "bin/python", self.folder / "programs/build_wheel.py"])
+        assignments = [f"{name}={value}" for name, value in variables.items()]
+        self._launch(["env", *assignments, generation / "bin/python", self.folder / "programs/build_wheel.py"])
 
     def _launch(self, command: Sequence[str | Path]) -> None:
         for name in ("exit", "running"):
@@ -177,7 +177,7 @@ class Build:
     def clear_up(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _prepare_source(self, recipe: ExtensionRecipe, variables: Mapping[str, str], supply: Delivery) -> Path:
+    def _prepare_source(self, recipe: ExtensionRecipe, supply: Delivery) -> Path:
         """Return the project's folder. An earlier build's is kept, if that had the same headers and compilers."""
         source, mark = self.folder / "source", self.folder / "prepared"
         project = source / (recipe.get("subdirectory") or ".")
@@ -187,7 +187,7 @@ class Build:
         shutil.rmtree(self.folder.parent, ignore_errors=True)
         source.mkdir(parents=True)
         (self.folder.parent / cache_marks.MARK).touch()
-        self._fetch(recipe, source, variables, supply)
+        self._fetch(recipe, source, supply)
         if recipe["patch"]:
             patching.apply(recipe["patch"], source)
         if not any((project / name).is_file() for name in ("setup.py", "pyproject.toml")):
@@ -208,13 +208,12 @@ class Build:
                 write(found[-1] / "crypt.h", read(headers / "crypt.h") + "\n")
         return list(map(str, found))
 
-    def _fetch(self, recipe: ExtensionRecipe, target: Path, variables: Mapping[str, str], supply: Delivery) -> None:
+    def _fetch(self, recipe: ExtensionRecipe, target: Path, supply: Delivery) -> None:
         source, downloads = recipe["source"], self.extension.store.cache / "downloads"
         if "setup" in source:
             write(target / "setup.py", source["setup"])
         elif "package" in source:
-            cached = find(source["sha256"], downloads)
-            archives.unpack(cached or self._release(source, variables, supply.sources("pypi")), target)
+            archives.unpack(sdists.fetch(source, self.extension.generation, supply.sources("pypi"), downloads), target)
         elif "location" in source:
             archives.unpack(obtain({"location": source["location"], "sha256": source["sha256"]}, downloads), target)
         elif not checked_out(supply, target):
@@ -222,30 +221,3 @@ class Build:
             environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
             for step in git_checkout.for_extension(source["git"], source["commit"], recipe.get("submodules")):
                 run_or_fail(what, with_toolkit(self.toolkit, "git", *step), environment, target)
-
-    def _release(self, source: Mapping[str, str], variables: Mapping[str, str], indexes: Sequence[str]) -> Path:
-        """Download a source release from the package index.
-
-        pip checks its hash, then runs its setup.py, which needs nvcc and the build's variables.
-        """
-        folder = self.extension.store.cache / "downloads" / source["sha256"]
-        write(
-            folder / "requirement.txt", f"{source['package']}=={source['version']} --hash=sha256:{source['sha256']}\n"
-        )
-        options = ["--no-deps", "--no-build-isolation", "--no-binary=:all:", "--no-cache-dir", "-r", "requirement.txt"]
-        python = self.extension.generation / "bin/python"
-        command = with_toolkit(self.toolkit, *_assigning(variables), python, "-m", "pip", "download", *options)
-        environment = isolated_environment()
-        for name, urls in (("PIP_INDEX_URL", indexes[:1]), ("PIP_EXTRA_INDEX_URL", indexes[1:])):
-            if any(urls):
-                environment[name] = " ".join(map(with_login, urls))
-        bundle = next((path for path in SYSTEM_CA_BUNDLES if os.path.exists(path)), None)
-        run_or_fail(
-            f"fetch {source['package']}", command, {**({"PIP_CERT": bundle} if bundle else {}), **environment}, folder
-        )
-        return next(folder.glob("*.tar.gz"))
-
-
-def _assigning(variables: Mapping[str, str]) -> list[str]:
-    """Return the start of a command that sets these variables over the toolkit's."""
-    return ["env", *(f"{name}={value}" for name, value in variables.items())]

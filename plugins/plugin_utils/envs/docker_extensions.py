@@ -12,6 +12,7 @@ from ...module_utils.common import git_checkout
 from ...module_utils.common.formats import WHEEL_FORMAT
 from ...module_utils.common.schema import ExtensionRecipe, StackPlan
 from ...module_utils.extensions.wheel_build import job_of
+from ...module_utils.fetch import sdists
 from ...module_utils.prefix import toolkits
 from ...module_utils.prefix.store import WHEEL_RECORDS, site_packages
 from ..common.errors import InputError
@@ -20,6 +21,7 @@ from ..inputs import local_sources
 from .docker_steps import PATCH, PREFIX, inside, run, write
 
 _BUILD = Path("/tmp/build")
+_SDIST_URL = r's/^sdist = .*url = "\([^"]*\)".*/\1/p'
 _UNPACK = "tar -xf ../source.tar --strip-components=1"
 # A step is one argument of the shell, which Linux limits to 128 KiB. An image has at most 127 layers.
 _PART, _PARTS = 96_000, 20
@@ -68,15 +70,19 @@ def _fetching(build: ExtensionRecipe, root: Path) -> list[str]:
     if "path" in source:
         return ["base64 -d ../source.txt >../source.tar", _UNPACK]
     if "location" in source:
-        check = f"echo '{source['sha256']}  ../source.tar' | sha256sum --check --quiet"
-        return [f"curl -fsSL --retry 3 -o ../source.tar {quote(source['location'])}", check, _UNPACK]
-    options = '--no-deps --no-build-isolation --no-binary=:all: ${PYPI_INDEX:+--index-url="$PYPI_INDEX"}'
+        return _downloading(quote(source["location"]), source["sha256"])
+    find = join(["uv", *sdists.FIND, f"--python={root}/bin/python"])
     return [
-        write(_BUILD / "source.txt", f"{source['package']}=={source['version']} --hash=sha256:{source['sha256']}"),
-        f"{root}/bin/python -m pip download --no-cache-dir {options} --dest=../sdist -r ../source.txt",
-        "mv ../sdist/* ../source.tar",
-        _UNPACK,
+        *(write(_BUILD / name, text) for name, text in sdists.search_files(source).items()),
+        inside(root, f'cd .. && UV_SYSTEM_CERTS=1 {find} ${{PYPI_INDEX:+--default-index="$PYPI_INDEX"}}'),
+        *_downloading(f'"$(sed -n {quote(_SDIST_URL)} ../pylock.toml)"', source["sha256"]),
     ]
+
+
+def _downloading(url: str, sha256: str) -> list[str]:
+    """Return the commands that fetch and unpack an archive. `url` is a word for the shell."""
+    check = f"echo '{sha256}  ../source.tar' | sha256sum --check --quiet"
+    return [f"curl -fsSL --retry 3 -o ../source.tar {url}", check, _UNPACK]
 
 
 def _embedding(build: ExtensionRecipe) -> Iterator[str]:

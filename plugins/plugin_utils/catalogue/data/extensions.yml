@@ -31,7 +31,8 @@ extensions:
       [einops, hjson, msgpack, ninja, numpy, nvidia-ml-py, packaging>=20.0, psutil, py-cpuinfo, pydantic>=2.0.0, tqdm]
     modules: [deepspeed.ops.adam.fused_adam_op]
     imports: [deepspeed]
-    variables: {DS_ACCELERATOR: cuda, DS_BUILD_FUSED_ADAM: "1", DS_ENABLE_NINJA: "1"}
+    # Its setup.py imports its Triton kernels if it finds Triton, and Triton 3.2 cannot load them without a GPU.
+    variables: {DS_ACCELERATOR: cuda, DS_BUILD_FUSED_ADAM: "1", DS_ENABLE_NINJA: "1", GPUFLEET_HIDDEN_MODULES: triton}
     toolkit: DeepSpeed compiles its other operators on their first use
     mib_per_job: 3072
     cpu_minutes: 2

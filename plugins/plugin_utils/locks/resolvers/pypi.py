@@ -23,6 +23,7 @@ from ....module_utils.common.process import run
 from ....module_utils.common.schema import Lock, LockedFile, LockRequest
 from ....module_utils.common.secret_variables import redact
 from ....module_utils.fetch.credentials import configure_git
+from ....module_utils.fetch.sdists import unbuilt_settings
 from ...catalogue.records import Build
 from ...common.errors import LockError
 from ...common.versions import version_key
@@ -199,8 +200,7 @@ def _uv(
             Path(folder, "constraints.txt").write_text("\n".join(constraints), encoding="utf-8")
             command.append("--constraints=constraints.txt")
         if unbuilt:
-            tables = (f"[[dependency-metadata]]\nname = {json.dumps(name)}\n" for name in unbuilt)
-            Path(folder, "unbuilt.toml").write_text("".join(tables), encoding="utf-8")
+            Path(folder, "unbuilt.toml").write_text(unbuilt_settings(unbuilt), encoding="utf-8")
             command += ["--config-file=unbuilt.toml", *(f"--no-binary={name}" for name in unbuilt)]
         result = run(command, env=environment, cwd=folder)
         if result.code != 0:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import urllib.error
 import urllib.request
 from email.message import Message
@@ -57,6 +58,8 @@ def show_planned_gpu(architecture: str) -> None:
 def install() -> None:
     folder = Path(os.environ["GPUFLEET_BUILD"])
     job = json.loads((folder / "job.json").read_text())
+    for module in os.environ.get("GPUFLEET_HIDDEN_MODULES", "").split():
+        sys.modules[module] = None  # type: ignore[assignment]  # importing it now fails, as if it were not installed
     refuse_wheels()
     count_sources(folder / "total")
     if job["show_gpu"]:
