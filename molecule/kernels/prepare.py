@@ -21,6 +21,8 @@ def apex():
     variables = 'VARIABLES = {"--cpp_ext": "APEX_CPP_EXT", "--cuda_ext": "APEX_CUDA_EXT"}'
     setup.write_text(setup.read_text().replace("VARIABLES = {}", variables).replace("flag in sys.argv", "False"))
     commit(repository, "variables")
+    (repository / "apex/optimizers.py").write_text("from torch._six import container_abcs\n")
+    commit(repository, "unimportable")
 
 
 def cudnn():

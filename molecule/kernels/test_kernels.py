@@ -1,6 +1,7 @@
 import difflib
 import hashlib
 import json
+import re
 import tarfile
 
 import pytest
@@ -37,7 +38,8 @@ def test_torch_keeps_its_own_cudnn():
 
 @pytest.mark.parametrize(("name", "version", "code"), [("p40", "12.4", "sm_61"), ("builder", "13.0", "sm_90")])
 def test_apex_is_compiled_through_either_interface_for_the_planned_gpu(name, version, code):
-    assert compiling(name, version, f"cuobjdump -lelf {SITE}/amp_C*.so").split(".")[-2] == code
+    for module in ("amp_C", "fused_weight_gradient_mlp_cuda"):  # the second names architectures of its own
+        assert set(re.findall(r"sm_\d+", compiling(name, version, f"cuobjdump -lelf {SITE}/{module}*.so"))) == {code}
     assert inside(connect(name), "pytorch", "python -c 'import torch, amp_C, apex_C; print(apex_C.answer())'") == "42"
 
 
@@ -80,6 +82,13 @@ def test_another_build_of_apex_gets_a_generation_of_its_own_and_a_rollback_holds
     assert "rolled back from this very build of apex" in gpufleet("apply", *other, check=False)["builder"]["error"]
     assert gpufleet("apply", "-l", "builder")["builder"]["changed"] is False
     assert live() == ["../generations/pytorch/1", "1"]
+
+
+def test_an_apex_that_compiles_and_cannot_be_imported_is_not_switched_to():
+    broken = {"apex_build_commit": "unimportable", "apex_build_extensions": ["cpp_ext"]}
+    host = gpufleet("apply", "-l", "builder", "-e", json.dumps(broken), check=False)["builder"]
+    assert "the live one stays: extension apex: ModuleNotFoundError: No module named 'torch._six'" in host["error"]
+    assert gpufleet("apply", "-l", "builder")["builder"]["status"] == "ok"
 
 
 def test_a_lock_upgrade_with_nothing_new_shows_nothing():

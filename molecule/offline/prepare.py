@@ -27,12 +27,13 @@ def inventory(kernel):
     def address(name):
         return as_root(name, "hostname -i").strip()
 
+    gated = {"git": str(SHARED / "gated"), "commit": "v1"}
     hosts = {
         "declared": {
             "gpufleet_gpus": ["P40"],
             "gpufleet_driver": "535.183.01",
             "gpufleet_os": "debian12",
-            "gpufleet_stacks": [{"name": "fairseq", "extras": ["apex"]}],
+            "gpufleet_stacks": [{"name": "fairseq", "extras": ["apex"], "extensions": [gated]}],
             "apex_build_git": str(SHARED / "apex"),
             "apex_build_commit": "flags",
             "apex_build_extensions": ["cpp_ext", "cuda_ext"],
@@ -65,6 +66,7 @@ def main():
     for name in ("controller", "bare", "declared"):
         as_root(name, "ip route delete default")
     commit(shutil.copytree(ROOT / "molecule/kernels/apex", SHARED / "apex"), "flags")
+    commit(shutil.copytree(ROOT / "molecule/extensions/gated", SHARED / "gated"), "v1")
     with ThreadingHTTPServer(("127.0.0.1", 0), EmptyMirror) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         near = {
@@ -78,7 +80,8 @@ def main():
         arguments = ["-i", SHARED / "lab/hosts.yml", "--facts", SHARED / "facts", "-e", json.dumps(near)]
         print(run("gpufleet", "bundle", *arguments, "-o", SHARED / "lab.bundle").stdout, file=sys.stderr)
         mirror.shutdown()
-    shutil.rmtree(SHARED / "apex")
+    for name in ("apex", "gated"):
+        shutil.rmtree(SHARED / name)
     as_root("controller", FAR)
 
 

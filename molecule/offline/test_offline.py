@@ -25,6 +25,8 @@ def test_both_hosts_train_and_the_locks_came_along():
     }
     assert (code, "loss fell" in checks["bare"]["training"]["detail"]) == (0, True)
     assert checks["declared"]["fairseq-train"]["ok"]
+    assert checks["declared"]["fairseq-apex"]["detail"] == "it uses Apex's FusedLayerNorm and fused Adam"
+    assert checks["declared"]["extension gated"]["detail"] == "sm_61 in 1 library; gated imports"
     assert far("status", "-l", "declared")[1]["declared"]["drift"] == []
 
 
