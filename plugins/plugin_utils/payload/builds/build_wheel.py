@@ -90,7 +90,10 @@ def _wait(process: subprocess.Popen[bytes]) -> int:
             stamp, since = watched.stat().st_mtime, time.monotonic()
         elif time.monotonic() - since > _PATIENCE:
             print("gpufleet: nobody waits for this build, so it stops. The next run resumes it.", flush=True)
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # this process has the exit status to write
             os.killpg(0, signal.SIGTERM)
+            os.killpg(0, signal.SIGCONT)  # one that was suspended ends only then
+            return process.wait() or 1
 
 
 def _fault(project: Path, gpu_code: bool | None) -> str | None:
