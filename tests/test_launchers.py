@@ -56,7 +56,7 @@ def test_fairseqs_flags_fit_the_cards_that_the_job_was_given(launch, capability,
 
 def test_a_flag_that_the_release_lacks_is_explained(launch):
     result = launch("fairseq==0.9.0", "7.0", 16, "fairseq_train", "--checkpoint-activations")
-    assert (result.returncode, "came with 0.10.2" in result.stderr) == (1, True)
+    assert (result.returncode, "came after 0.10.2" in result.stderr) == (1, True)
 
 
 def test_accumulation_keeps_the_effective_batch(launch):

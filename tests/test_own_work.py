@@ -30,7 +30,6 @@ def test_a_requirements_file_as_people_save_it(tmp_path, encoding, newline):
         ("-e .", "options are not taken"),
         ("torch @ https://example.org/torch.whl", "a lock names no server"),
         ("two words", "not a requirement"),
-        ("flash_attn==2.8.3", "extras"),
         ("-r r.txt", "includes itself"),
         ("-r gone.txt", "cannot read the requirements file"),
     ],

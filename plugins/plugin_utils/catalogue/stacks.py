@@ -130,9 +130,11 @@ def from_document(document: StackFile, extensions: Sequence[str]) -> StackDefini
 
 
 def _merged(defaults: RecipeRow, row: RecipeRow, extensions: Sequence[str]) -> Row:
-    extras = {name: Extra(kernels=[name]) for name in extensions}
+    extras = {}
     for name, extra in {**row.get("extras", defaults.get("extras", {})), **_FOR_EVERY_STACK}.items():
         extras[name] = records_of(Extra, [extra])[0] if isinstance(extra, Mapping) else Extra(extra)
+    for name in extensions:
+        extras.setdefault(name, Extra(kernels=[name]))
     return {
         **defaults,
         **row,
