@@ -7,6 +7,8 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from functools import partial
+from itertools import accumulate
 
 import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils.extensions import build_log, wheel_fit
@@ -91,6 +93,7 @@ except urllib.error.HTTPError:
 @pytest.fixture
 def build(tmp_path):
     job = {"project": ".", "flags": [], "architectures": ["61"], "gpu_code": None, "show_gpu": False}
+    job["parallel"] = False
     sources = {"setup.py": SETUP, "a.cu": "", "b.cu": "", "ready.whl": ""}
     files(tmp_path / "source", sources)
     files(tmp_path / "programs", recipes.programs())
@@ -126,6 +129,49 @@ def test_a_wheel_that_was_not_compiled_or_is_cpu_only_is_refused(build, tmp_path
     assert "the build compiled nothing" in build(FETCH="1").stdout
     assert "came out CPU-only" in build(LIBRARY=f"{tmp_path}/cpu.so").stdout
     assert (tmp_path / "exit").read_text() == "1"
+
+
+SEVERAL = """import os, shutil, subprocess
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+class Build(build_ext):
+    def build_extension(self, extension):
+        os.makedirs(self.build_temp, exist_ok=True)
+        nvcc = os.path.join(os.environ["CUDA_HOME"], "bin/nvcc")
+        commands = [[nvcc, "-c", name, "-o", f"{self.build_temp}/{name}.o"] for name in extension.sources]
+        assert not any([process.wait() for process in list(map(subprocess.Popen, commands))])
+        os.makedirs(self.build_lib, exist_ok=True)
+        shutil.copy(os.environ["LIBRARY"], self.get_ext_fullpath(extension.name))
+
+modules = [Extension(name, ["a.cu", "b.cu"]) for name in ("one", "two", "three", "four")]
+setup(name="knn", version="1", ext_modules=modules, cmdclass={"build_ext": Build})
+"""
+# The first ones wait until three have started, which takes two modules.
+GATHERING = """echo + >>{0}
+for _ in $(seq 300); do [ "$(grep -c + {0})" -lt 3 ] && sleep 0.1; done
+sleep 0.3; echo - >>{0}; [ "$2" != "$FAILING" ] && echo made >"$4"
+"""
+
+
+@pytest.fixture
+def several(build, tmp_path):
+    job = {**json.loads((tmp_path / "job.json").read_text()), "parallel": True}
+    files(tmp_path, {"job.json": json.dumps(job), "source/setup.py": SEVERAL})
+    program(tmp_path, "real/bin/nvcc", GATHERING.format(tmp_path / "calls"))
+    return partial(build, MAX_JOBS="3")
+
+
+def test_modules_are_built_at_once_by_no_more_compilers_than_jobs(several, tmp_path):
+    assert several().returncode == 0
+    assert max(accumulate(1 if sign == "+" else -1 for sign in (tmp_path / "calls").read_text().split())) == 3
+    assert len(list(tmp_path.glob("unpacked/*.so"))) == 4
+    assert len(list(tmp_path.glob("source/build/temp*/*/a.cu.o"))) == 4
+
+
+def test_no_further_module_is_started_after_one_has_failed(several, tmp_path):
+    assert (several(FAILING="b.cu").returncode, (tmp_path / "calls").read_text().count("+")) == (1, 6)
+    assert (several().returncode, (tmp_path / "calls").read_text().count("+")) == (0, 11)
 
 
 def wheel(**libraries):

@@ -18,7 +18,7 @@ from ..plugin_utils.inputs import local_sources
 
 _OF_RECIPE = (
     *("name", "source", "subdirectory", "submodules", "patch", "switches", "variables", "includes"),
-    *("gpu_code", "show_gpu", "mib_per_job"),
+    *("gpu_code", "parallel", "show_gpu", "mib_per_job"),
 )
 
 

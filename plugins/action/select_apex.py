@@ -27,6 +27,7 @@ class ActionModule(ControllerAction):
             "switches": chosen["switches"],
             "modules": chosen["modules"],
             "submodules": chosen.get("submodules"),
+            "parallel": True,
             "gpu_code": any(switch["flag"] != "--cpp_ext" for switch in chosen["switches"]),
         }
         return {**chosen, "recipe": recipe}

@@ -44,6 +44,11 @@ options:
       - If not set, a compiled one must if the project has a C(.cu) file and there are no O(switches).
     type: bool
     version_added: 0.5.0
+  parallel:
+    description: Whether setuptools may build several of the project's modules at once. None may need another.
+    type: bool
+    default: false
+    version_added: 0.5.0
   show_gpu:
     description: Whether torch tells the build of a planned GPU, for a C(setup.py) that asks it for one.
     type: bool

@@ -417,6 +417,7 @@ class ExtensionRecipe(TypedDict, total=False):
     submodules: list[str] | None
     imports: list[str]
     gpu_code: bool | None  # whether the wheel must hold some. None: if the source has a .cu file
+    parallel: bool
     show_gpu: bool
     published: str  # the URL at which its makers would publish a wheel for this environment
 

@@ -74,6 +74,7 @@ def job_of(recipe: ExtensionRecipe, arch_list: str, flags: Sequence[str] = ()) -
         "flags": list(flags),
         "architectures": arch_list.replace(".", "").split(";"),
         "gpu_code": gpu_code,
+        "parallel": bool(recipe.get("parallel")),
         "show_gpu": bool(recipe.get("show_gpu")),
     }
 

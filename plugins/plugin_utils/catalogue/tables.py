@@ -132,6 +132,7 @@ class ExtensionRow(TypedDict, total=False):
     variables: dict[str, str]
     includes: list[str]
     archs: dict[int, str]
+    parallel: bool
     mib_per_job: int
     cpu_minutes: int
     published: str

@@ -82,6 +82,7 @@ def _base(row: ExtensionRow, stack: StackPlan) -> ExtensionRecipe:
         "imports": row.get("imports", []),
         "variables": {name: value.format(archs=";".join(archs)) for name, value in row.get("variables", {}).items()},
         "includes": row.get("includes", []),
+        "parallel": row.get("parallel", False),
         "mib_per_job": row.get("mib_per_job", _MIB_PER_JOB),
     }
 

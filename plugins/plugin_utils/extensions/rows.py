@@ -9,7 +9,7 @@ from ..catalogue.tables import ExtensionRow, ExtensionsTable
 from ..common.versions import satisfies, version_key
 
 _TITLES = {"capability": "compute capability", "cuda": "CUDA", "cudnn": "cuDNN", "python": "Python"}
-_TRUE_OF_EVERY_VERSION = ("conda", "toolkit", "imports", "variables", "archs", "mib_per_job", "cpu_minutes")
+_TRUE_OF_EVERY_VERSION = ("conda", "toolkit", "imports", "variables", "archs", "parallel", "mib_per_job", "cpu_minutes")
 
 
 class Platform(NamedTuple):

@@ -12,6 +12,7 @@
       subdirectory: "{{ cuda_extension_recipe.subdirectory | default(omit) }}"
       submodules: "{{ cuda_extension_recipe.submodules | default(omit) }}"
       gpu_code: "{{ cuda_extension_recipe.gpu_code | default(omit) }}"
+      parallel: "{{ cuda_extension_recipe.parallel | default(omit) }}"
       show_gpu: "{{ cuda_extension_recipe.show_gpu | default(omit) }}"
       switches: "{{ cuda_extension_recipe.switches | default(omit) }}"
       variables: "{{ cuda_extension_recipe.variables | default(omit) }}"

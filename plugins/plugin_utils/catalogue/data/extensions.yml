@@ -92,6 +92,7 @@ extensions:
     modules: [torch_scatter._scatter_cuda, torch_scatter._segment_coo_cuda, torch_scatter._segment_csr_cuda]
     imports: [torch_scatter]
     variables: {FORCE_ONLY_CUDA: "1"}
+    parallel: true
     mib_per_job: 3072
     cpu_minutes: 10
     published: "https://data.pyg.org/whl/torch-{torch_series}.0%2B{variant}/\

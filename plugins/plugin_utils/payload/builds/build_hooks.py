@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import multiprocessing
 import os
 import sys
+import time
 import urllib.error
 import urllib.request
 from email.message import Message
@@ -40,6 +42,36 @@ def count_sources(total: Path) -> None:
     build_ext.run = run
 
 
+def build_modules_in_parallel(jobs: int) -> None:
+    """Have setuptools build several modules at once. Most have two files, so one at a time leaves the CPUs idle.
+
+    Its own --parallel uses threads, and torch's build shares one compiler and one build.ninja between them.
+    """
+    from setuptools.command.build_ext import build_ext
+
+    def build_module(self: Any, extension: Any) -> None:
+        self.build_temp = os.path.join(self.build_temp, extension.name)
+        self.build_extension(extension)
+
+    def build_extensions(self: Any) -> None:
+        self.check_extensions_list(self.extensions)
+        os.environ["GPUFLEET_COMPILERS"] = str(jobs)  # each module's ninja would start that many
+        started: list[multiprocessing.process.BaseProcess] = []
+        for extension in self.extensions:
+            while sum(process.is_alive() for process in started) >= jobs:
+                time.sleep(0.2)
+            if any(process.exitcode for process in started):
+                break
+            started.append(multiprocessing.get_context("fork").Process(target=build_module, args=(self, extension)))
+            started[-1].start()
+        for process in started:
+            process.join()
+        if any(process.exitcode for process in started):
+            sys.exit(1)
+
+    build_ext.build_extensions = build_extensions
+
+
 def show_planned_gpu(architecture: str) -> None:
     """Have torch describe a planned GPU, since many a setup.py leaves its kernels out where it sees none."""
     import torch
@@ -62,5 +94,7 @@ def install() -> None:
         sys.modules[module] = None  # type: ignore[assignment]  # importing it now fails, as if it were not installed
     refuse_wheels()
     count_sources(folder / "total")
+    if job["parallel"]:
+        build_modules_in_parallel(int(os.environ["MAX_JOBS"]))
     if job["show_gpu"]:
         show_planned_gpu(job["architectures"][0])

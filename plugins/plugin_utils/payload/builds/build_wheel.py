@@ -2,7 +2,7 @@
 
 The folder that holds this program's folder has:
 
-job.json     `project` (its folder below source/), `flags`, `architectures`, `gpu_code` and `show_gpu`
+job.json     `project` (its folder below source/), `flags`, `architectures`, `gpu_code`, `parallel` and `show_gpu`
 source/      the project, and the objects that are kept for a build that resumes
 objects/     a note for each finished object; `total` says how many there will be
 watched      touched by whoever waits for the build. If that stops, the build does

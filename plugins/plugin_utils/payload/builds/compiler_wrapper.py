@@ -6,14 +6,17 @@ the build its progress, and lets it resume where setuptools would start again. I
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import json
 import os
 import re
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 _ARCHITECTURE_OPTIONS = ("-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code")
 _THREAD_OPTIONS = ("-t", "--threads")
@@ -61,6 +64,23 @@ def _stamp(output: Path) -> str:
     return f"{about.st_size} {about.st_mtime_ns}"
 
 
+@contextmanager
+def _turn(folder: Path) -> Iterator[None]:
+    """Wait until fewer compilers run than GPUFLEET_COMPILERS allows, if that is set. Each holds a lock."""
+    allowed = int(os.environ.get("GPUFLEET_COMPILERS", 0))
+    while allowed:
+        for number in range(allowed):
+            with (folder / f"compiler-{number}.lock").open("ab") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    continue
+                yield
+                return
+        time.sleep(0.2)
+    yield
+
+
 def _compile(command: Sequence[str], sources: Sequence[Path], output: Path, notes: Path) -> int:
     """Run the compiler, unless this very command has made the object that is there."""
     inputs = hashlib.sha256(json.dumps(command).encode())
@@ -70,7 +90,8 @@ def _compile(command: Sequence[str], sources: Sequence[Path], output: Path, note
     if "-c" in command and note.exists() and output.exists() and note.read_text() == _stamp(output):
         print(f"gpufleet: {sources[0].name} is compiled already", flush=True)
         return 0
-    code = subprocess.call(command, env={**os.environ, _NESTED: "1"})
+    with _turn(notes.parent):
+        code = subprocess.call(command, env={**os.environ, _NESTED: "1"})
     if code == -9:
         print("Killed", flush=True)
     if code == 0 and output.is_file():
