@@ -10,6 +10,7 @@
             name: gpufleet.stack.gpu_plan
           vars:
             host_python_scratch: true
+            __gpufleet_judge_locks: true
       # A host that lost a GPU or changed its driver may have no plan any more. That is when the drift matters most.
       always:
         - name: Look for drift

@@ -34,21 +34,33 @@ sed -n 's|.*/\\(.*\\).tar.bz2|\\1|p' "$4" | while read -r name; do : >"$2/conda-
 """
 
 
-def gpu_library(architectures=(35, 50, 60, 70, 75, 80, 90, 100, 120)):
-    """An ELF file whose one fat binary has code for these."""
-    entries = b"".join(struct.pack("<HHIQ12xI32x", 2, 1, 64, 0, sm) for sm in architectures)
+def gpu_library(architectures=(35, 50, 60, 70, 75, 80, 90, 100, 120), ptx=(), needs=()):
+    """An ELF file whose one fat binary has code for these, and that links to the libraries in `needs`."""
+    kinds = [*((2, sm) for sm in architectures), *((1, sm) for sm in ptx)]
+    entries = b"".join(struct.pack("<HHIQ12xI32x", kind, 1, 64, 0, sm) for kind, sm in kinds)
     section, names = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries, b"\0.nv_fatbin\0"
-    header = b"\x7fELF\x02".ljust(0x28, b"\0") + struct.pack("<Q10xHHH", 64 + len(names) + len(section), 64, 2, 0)
-    sections = ((0, 64, len(names)), (1, 64 + len(names), len(section)))
-    return header + names + section + b"".join(struct.pack("<I20xQQ24x", *row) for row in sections)
+    dynamic = b""
+    for need in needs:
+        dynamic, names = dynamic + struct.pack("<qQ", 1, len(names)), names + need.encode() + b"\0"
+    body = names + section + dynamic
+    header = b"\x7fELF\x02".ljust(0x28, b"\0") + struct.pack("<Q10xHHH", 64 + len(body), 64, 3, 0)
+    sections = (
+        (0, 3, 64, len(names)),
+        (1, 1, 64 + len(names), len(section)),
+        (0, 6, 64 + len(names) + len(section), len(dynamic)),
+    )
+    return header + body + b"".join(struct.pack("<II16xQQ24x", *row) for row in sections)
 
 
-def publish(simple, name, version, tag="py3-none-any", requires=(), uploaded="2025-01-01"):
-    folder, info = simple / name, f"{name}-{version}.dist-info"
+def publish(simple, name, version, tag="py3-none-any", requires=(), uploaded="2025-01-01", holds=None):
+    stem = f"{name.replace('-', '_')}-{version}"
+    folder, info = simple / name, f"{stem}.dist-info"
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{name}-{version}-{tag}.whl"
+    path = folder / f"{stem}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{name}_origin.txt", path.name)
+        for file, content in (holds or {}).items():
+            wheel.writestr(file, content)
         if name == "torch":
             wheel.writestr("torch/__init__.py", f"__version__ = {version!r}\n{TORCH}")
             wheel.writestr("torch/lib/libtorch_cuda.so", gpu_library())
@@ -56,7 +68,7 @@ def publish(simple, name, version, tag="py3-none-any", requires=(), uploaded="20
         needs = "".join(f"Requires-Dist: {item}\n" for item in requires)
         wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}")
         wheel.writestr(f"{info}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
-        wheel.writestr(f"{info}/RECORD", "")
+        wheel.writestr(f"{info}/RECORD", "".join(f"{file},,\n" for file in holds or ()))
     index(path, uploaded)
 
 
@@ -75,6 +87,7 @@ def channel(folder):
         ("python", "3.12.0"),
         ("uv", "0.13.0"),
         ("pip", "1"),
+        ("git", "2"),
         ("micromamba", "2.9.0"),
     ):
         with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:bz2") as archive:

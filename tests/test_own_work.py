@@ -51,8 +51,33 @@ def test_packages_narrow_the_choice_of_torch_and_never_replace_it():
         "torchvision==0.17.2",
     ]
     refused = plan(P40, {"name": "verl", "packages": ["torch==2.11.0"]})["conflicts"][0]
-    assert "your packages ask for torch==2.11.0" in refused["message"]
-    assert "take torch out of your packages" in refused["way_out"]
+    assert "verl 0.9.1 needs compute capability >=8.0" in refused["message"]  # the only one for that torch
+    assert "allow torch 2.8.0 in your packages" in refused["way_out"]
+    (old,) = plan(host("RTX 5090", driver="580"), {"name": "pytorch", "packages": ["torch==2.1.2"]})["conflicts"]
+    assert (old["kind"], "allow torch 2.7.1 in your packages" in old["way_out"]) == ("arch", True)
+
+
+@pytest.mark.parametrize(("vllm", "torch"), [("0.11.0", "2.8.0"), ("0.9.2", None)])
+def test_a_pin_of_vllm_gets_the_torch_that_it_was_made_for_or_is_refused(vllm, torch):
+    stacks = plan(host("A100", driver="580"), "verl", vllm=vllm)["stacks"]
+    assert stacks.get("verl", {}).get("pins", {}).get("torch") == torch
+
+
+@pytest.mark.parametrize(
+    ("described", "cause"),
+    [
+        (host("GH200", driver="580", machine="aarch64"), "verl with vllm is offered only for x86_64"),
+        (host("A100", driver="550", os="centos7"), "needs glibc 2.28"),
+        (host("A100", driver="470"), "needs driver 5"),
+    ],
+)
+def test_verl_with_vllm_is_refused_for_the_real_reason(described, cause):
+    assert cause in plan(described, {"name": "verl", "extras": ["vllm"]})["conflicts"][0]["message"]
+
+
+def test_names_that_later_became_stacks_stay_free(tmp_path):
+    assert parse_stacks({"name": "pytorch", "env": "vllm"}, CATALOGUE)[0].label == "vllm"
+    assert "jax" in user_stacks.load([files(tmp_path, {"jax.yml": "torch: '>=2'"}) / "jax.yml"]).own
 
 
 def test_like_environments_share_a_lock_and_a_name_is_used_once():

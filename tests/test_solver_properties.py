@@ -13,6 +13,7 @@ from support import CATALOGUE, host
 
 CAPABILITIES = ["3.5", "3.7", "5.0", "5.2", "6.0", "6.1", "7.0", "7.5", "8.0", "8.6", "8.9", "9.0", "10.0", "12.0"]
 DRIVERS = ["418.67", "450.51.06", "470.82.01", "525.60.13", "535.54.03", "550.54.14", "570.26", "580.65.06", "595.45"]
+WITH_TORCH = sorted(name for name, stack in CATALOGUE.stacks.items() if "torch" in stack.imports)
 BUILDS = {(build.version, build.variant, build.machine): build for build in CATALOGUE.builds}
 
 
@@ -23,7 +24,7 @@ def draw(random):
         os=random.choice(list(CATALOGUE.systems)),
         machine=random.choice(["x86_64"] * 5 + ["aarch64"]),
     )
-    build, stack = random.choice(CATALOGUE.builds), CATALOGUE.stacks[random.choice(sorted(CATALOGUE.stacks))]
+    build, stack = random.choice(CATALOGUE.builds), CATALOGUE.stacks[random.choice(WITH_TORCH)]
     recipe = random.choice(stack.recipes)
     possible = {
         "torch": build.version,

@@ -2,6 +2,7 @@
 
 from ..module_utils.common.schema import StackPlan, Values
 from ..module_utils.common.secret_variables import packed
+from ..module_utils.envs.drift import drift
 from ..plugin_utils.action.base import ControllerAction
 from ..plugin_utils.catalogue.stacks import APEX
 from ..plugin_utils.solver.plan_secrets import without_secrets
@@ -16,6 +17,9 @@ class ActionModule(ControllerAction):
         arguments = {**{key: options[key] for key in ("facts", "scripts", "prefix")}, "wanted": wanted}
         arguments.update(plan=without_secrets(options["plan"]), secrets=packed(stacks))
         result: Values = self._execute_module("gpufleet.stack.env_status", arguments, task_vars=variables)
+        for name, stack in stacks.items() if "drift" in result else ():
+            advice = "`gpufleet lock --upgrade` makes a lock that fits"
+            result["drift"] += [drift("lock", f"{text}; {advice}", name) for text in stack.get("misfits", ())]
         return result
 
     def _wanted(self, name: str, stack: StackPlan) -> Values:

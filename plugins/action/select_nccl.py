@@ -15,7 +15,7 @@ class ActionModule(ControllerAction):
         known = {name: variables["hostvars"][name].get("ansible_facts", {}).get("gpu_facts") for name in names}
         peers = {name: facts for name, facts in known.items() if facts}
         stacks = (self.setting("gpufleet_plan") or {}).get("stacks", {})
-        torches = [stack["pins"]["torch"] for stack in stacks.values()]
+        torches = [stack["pins"]["torch"] for stack in stacks.values() if "torch" in stack["pins"]]
         plan = plan_nccl(options["facts"], peers, options["profile"], options["settings"], torches)
         plan["warnings"] += [f"the peer {name} was not probed, and is left out" for name in names if name not in peers]
         summary = [f"{name}={value}  {plan['reasons'][name]}" for name, value in plan["settings"].items()]

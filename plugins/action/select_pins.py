@@ -1,7 +1,10 @@
 """Ansible's way into the solver."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..module_utils.common.files import read
 from ..module_utils.common.formats import digest
@@ -11,11 +14,15 @@ from ..plugin_utils.catalogue import records
 from ..plugin_utils.common.errors import InputError
 from ..plugin_utils.extensions import outlook
 from ..plugin_utils.inputs import overrides
-from ..plugin_utils.inputs.request import parse_sources, parse_stacks
+from ..plugin_utils.inputs.request import Request, parse_sources, parse_stacks
+from ..plugin_utils.locks.fits import Fits
 from ..plugin_utils.locks.package_index import index_answers
 from ..plugin_utils.locks.planner import plan_host
 from ..plugin_utils.solver import plan_secrets, plan_text
 from ..plugin_utils.vendors.registry import vendor_of
+
+if TYPE_CHECKING:
+    from ..plugin_utils.locks.fitting.fitter import Fitter
 
 
 class ActionModule(ControllerAction):
@@ -25,16 +32,32 @@ class ActionModule(ControllerAction):
         if vendor and (installers := options.get(f"{vendor.runtime.toolkit}_installers")):
             host = replace(host, toolkit=vendor.toolkit_in(installers, host.machine))
         asked = self._asked(options, facts)
+        requests = parse_stacks(asked.stacks, facts, asked.pins, options["include"], variables.get("inventory_dir"))
+        store, only_shown = (
+            self.store(options["lock_dir"]),
+            bool(self.setting("__gpufleet_plan_only") and not self.draft),
+        )
+        moving = self.setting("__gpufleet_upgrade_only") or ()
+        fitter = partial(self._fitter, options["lock_dir"])
+        fits = Fits(store, fitter, self._pytorch_answers, once_per_run, only_shown and not self.bundle_folder, moving)
         plan = plan_host(
             host,
-            parse_stacks(asked.stacks, facts, asked.pins, options["include"], variables.get("inventory_dir")),
+            [self._with_project(request, host.machine, options["lock_dir"], fits.only_shown) for request in requests],
             parse_sources(options["sources"]),
             facts,
-            self.store(options["lock_dir"]),
+            store,
             self._pytorch_answers,
             options["driver_plan"],
             {} if self.setting("__gpufleet_upgrade") else options["installed"],
+            fits,
         )
+        for name, stack in plan["stacks"].items():
+            fits.move(name, stack)
+            for warning in stack["warnings"] if "fit" in stack and not self.setting("__gpufleet_plan_only") else ():
+                self._display.warning(f"{name}: {warning}")
+        for request in requests if self.setting("__gpufleet_judge_locks") else ():
+            if planned := plan["stacks"].get(request.label):
+                planned["misfits"] = fits.misfits(request, planned, facts, plan["driver"])
         for stack in plan["stacks"].values():
             if extensions := outlook.of_stack(stack, partial(self._why_no_wheel, stack, options["lock_dir"])):
                 stack["extensions"] = extensions
@@ -47,6 +70,26 @@ class ActionModule(ControllerAction):
         if plan["conflicts"]:
             result.update(failed=True, msg=f"refused: {' '.join(plan_text.refusal(plan))}")
         return result
+
+    def _fitter(self, lock_dir: str | None, prefer: Mapping[str, str]) -> "Fitter":
+        from ..plugin_utils.locks.fitting.fitter import Fitter  # its libraries may be missing
+
+        return Fitter(self.locker(lock_dir), self.cache.root, prefer)
+
+    def _with_project(self, request: Request, machine: str, lock_dir: str | None, only_shown: bool) -> Request:
+        """Read the request's project. What its build code has said is held, so that a bundle has that too."""
+        if not request.project:
+            return request
+        from ..plugin_utils.inputs.projects import reader
+        from ..plugin_utils.locks.fitting.source_trees import build_inputs
+
+        def metadata(folder: Path) -> str:
+            build = partial(self._fitter(lock_dir, {}).trees.metadata, folder)
+            locker = self.locker(lock_dir, only_shown or self._task.check_mode)
+            return locker.steady(f"{folder.resolve().name}'s metadata", build_inputs(folder), build)
+
+        is_here = self._connection.transport == "local" and not (self.bundle_folder or self.cache.offline)
+        return reader.read(request, machine, self.variables.get("inventory_dir"), metadata, is_here)
 
     def _asked(self, options: Values, facts: records.Catalogue) -> overrides.Asked:
         """Return what the task asks for, under the command's --stack and --pin."""

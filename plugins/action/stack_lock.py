@@ -7,6 +7,7 @@ from ..module_utils.common.formats import digest
 from ..module_utils.common.schema import Lock, Values
 from ..plugin_utils.action.base import ControllerAction, once_per_run
 from ..plugin_utils.common.errors import InputError, unknown
+from ..plugin_utils.delivery.artifacts import of_sources
 from ..plugin_utils.locks import locked_plan, recovery
 from ..plugin_utils.locks.store import LockStore
 
@@ -43,7 +44,7 @@ class ActionModule(ControllerAction):
         if self.bundle_folder:
             if stack["install"].get("docker"):
                 raise InputError(f"{name} is a Docker stack, which a bundle cannot hold; use `docker save`")
-            self.gather(self.artifacts.of_lock(lock))
+            self.gather([*self.artifacts.of_lock(lock), *of_sources(stack["install"].get("local", ()))])
         return {
             "toolkit": required_toolkit(stack),
             "changed": found["changed"],

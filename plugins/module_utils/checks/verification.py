@@ -35,7 +35,7 @@ from ..vendors.nvidia.gpu_usage import Card
 from ..vendors.registry import RUNTIMES, runtime_of
 
 VERIFIED, NOT_ON_GPU, FAILED = "verified", "not verified on a GPU", "failed"
-_TORCH_CHECK, _EXTENSION_CHECK = "torch_check.py", "extension_check.py"
+_TORCH_CHECK, _EXTENSION_CHECK, _PACKAGES_CHECK = "torch_check.py", "extension_check.py", "packages_check.py"
 _NEARLY_FULL_MIB = 64
 _SMI_TIMEOUT = 30
 
@@ -228,7 +228,7 @@ class Verifier:
         left_alone = [f"GPU {card.index} is busy ({card.busy})" for card in cards if card.busy]
         obstacle = self.hardware.obstacle
         if cpu_only and not obstacle:
-            obstacle = "the plan has a CPU build of torch"
+            obstacle = "the plan has a CPU build" + (" of torch" if _has_torch(plan) else "")
         elif left_alone and not free:
             obstacle = f"{'; '.join(left_alone)}; a later run verifies there"
         # A card that was put in after the plan was made must be served too.
@@ -257,10 +257,13 @@ class Verifier:
             }
             write(Path(folder, "plan.json"), json.dumps({**plan, **given}))
             for script in _scripts(subject):
-                if script == _TORCH_CHECK or checks[-1]["ok"]:  # a stack cannot work on a torch that does not
+                # A stack cannot work on a torch that does not.
+                if script == _TORCH_CHECK or not checks or checks[-1]["ok"]:
                     made, skipped = self._work(subject, python, script, Path(folder))
                     checks += made
                     not_checked += skipped
+        if not _has_torch(plan) and not plan.get("check"):
+            obstacle = obstacle or "this stack has no check that uses one"
         report = _report(subject.name, subject.path, checks, obstacle)
         return {
             **report,
@@ -297,13 +300,14 @@ class Verifier:
         }
         result = run([*python, script], self.timeout, environment, folder)
         checks = [json.loads(line) for line in re.findall(r"^gpufleet-check (\{.*\})$", result.output, re.MULTILINE)]
+        skipped = re.findall(r"^gpufleet-not-checked (.*)$", result.output, re.MULTILINE)
         if result.code is None:
             detail = f"no result in {self.timeout:g} s; look for a hung GPU, or raise gpu_verify_timeout"
             checks.append(_check(script, False, detail))
         elif not checks and result.code == 0 and script in self.own:
             checks.append(_check(script, True, result.tail(1) or "it ended with status 0"))
-        elif not checks and result.code == 0 and script == _EXTENSION_CHECK:  # an image with no extension
-            return [], []
+        elif not checks and result.code == 0 and (skipped or script == _EXTENSION_CHECK):  # an image may have none
+            return [], skipped
         elif not checks or (result.code != 0 and checks[-1]["ok"]):
             checks.append(_check(script, False, f"it ended with status {result.code}: {result.tail(5)}"))
         if not checks[-1]["ok"]:
@@ -311,17 +315,24 @@ class Verifier:
         for check, part in product(checks, ("detail", "output")):
             if isinstance(check.get(part), str):
                 check[part] = without_values(check[part], subject.plan.get("environment", {}))
-        return checks, re.findall(r"^gpufleet-not-checked (.*)$", result.output, re.MULTILINE)
+        return checks, skipped
 
 
 def _scripts(subject: _Subject) -> list[str]:
     """List the check programs, in the order in which they run."""
-    scripts = [_TORCH_CHECK]
+    scripts = [_TORCH_CHECK] if _has_torch(subject.plan) else []
     if subject.has_extensions:
         scripts.append(_EXTENSION_CHECK)
     if own := subject.plan.get("check"):
         scripts.append(own)
+    if subject.plan.get("packages"):
+        scripts.append(_PACKAGES_CHECK)
     return scripts
+
+
+def _has_torch(plan: BuiltPlan) -> bool:
+    """Tell whether an environment has torch. Someone else's has no pins."""
+    return not plan["pins"] or "torch" in plan["pins"]
 
 
 @contextmanager

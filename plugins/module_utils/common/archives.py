@@ -1,9 +1,10 @@
-"""Unpack tar archives that have one top folder, without letting them write outside the target."""
+"""Unpack tar and zip archives that have one top folder, without letting them write outside the target."""
 
 from __future__ import annotations
 
 import os
 import tarfile
+import zipfile
 from pathlib import Path
 
 from .errors import HostError
@@ -13,6 +14,10 @@ def unpack(archive: Path, target: Path) -> None:
     """Merge the content of the archive's top folder into `target`."""
     target.mkdir(parents=True, exist_ok=True)
     root = target.resolve()
+    with archive.open("rb") as file:
+        if file.read(4) == b"PK\x03\x04":
+            _unpack_zip(archive, root)
+            return
     try:
         with tarfile.open(archive) as members:
             for member in members:
@@ -28,6 +33,17 @@ def unpack(archive: Path, target: Path) -> None:
                     members.extract(member, root)
     except (tarfile.TarError, EOFError) as error:
         raise HostError(f"{archive.name} is not a whole tar archive ({error}); fetch it again") from None
+
+
+def _unpack_zip(archive: Path, root: Path) -> None:
+    try:
+        with zipfile.ZipFile(archive) as members:
+            for member in members.infolist():
+                if not member.is_dir() and _below_top(member.filename):
+                    member.filename = _below_top(member.filename)
+                    members.extract(member, root)  # it makes no links, and drops each `..`
+    except zipfile.BadZipFile as error:
+        raise HostError(f"{archive.name} is not a whole zip archive ({error}); fetch it again") from None
 
 
 def _below_top(name: str) -> str:

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from typing import Sequence
 
+from .formats import digest
+
+
+def key_of(url: str, commit: str, submodules: Sequence[str] | None = None, tags: bool = True) -> str:
+    """Name the archive in which the controller delivers a checkout."""
+    return f"git-{digest([url, commit] if submodules is None else [url, commit, submodules, tags])}"
+
 
 def steps(url: str, commit: str, submodules: Sequence[str] | None = None, tags: bool = True) -> list[list[str]]:
     """List the commands. `submodules` None takes all. Without `tags`, only the commit's own history is fetched."""

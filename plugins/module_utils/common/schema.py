@@ -159,6 +159,33 @@ class OwnExtension(_WithSubmodules, total=False):
     mib_per_job: int
 
 
+class SourcePackage(TypedDict, total=False):
+    """A package that is installed from its source tree: `git` and `commit`, `url` and `sha256`, or a `path`."""
+
+    name: str
+    git: str
+    commit: str
+    url: str
+    path: str
+    sha256: str
+    subdirectory: str
+    editable: bool
+
+
+class OtherIndex(TypedDict):
+    url: str
+    kind: str  # index, links (pip's --find-links) or file
+
+
+class Sdist(TypedDict):
+    """A source release, with what it requires, so that uv need not build it to learn that."""
+
+    name: str
+    version: str
+    requires: list[str]
+    pure: bool
+
+
 class RedistRequest(TypedDict, total=False):
     product: str
     label: str
@@ -185,12 +212,21 @@ class LockRequest(TypedDict, total=False):
     git: GitSource | None
     extensions: list[OwnExtension]  # those that must be fetched to learn what they require
     compiled: list[str]  # with `extensions`: the names of all that are compiled, and so not looked for on an index
+    overrides: list[str]
+    provided: list[str]  # the names that come from elsewhere, and are not looked for on an index
+    sdists: list[Sdist]
+    sources: list[SourcePackage]
+    indexes: dict[str, OtherIndex]  # by package
+    from_pytorch: list[str]  # further packages to take from PyTorch's index
+    undated: list[str]  # those that `as_of` does not apply to
 
 
 class LockedFile(TypedDict, total=False):
     name: str
     version: str
-    index: str  # for a Python package, pypi or pytorch
+    index: str  # for a Python package, pypi, pytorch or other
+    url: str  # if it is `other`
+    pure: bool  # it is a source release in pure Python, whose wheel the controller builds
     file: str
     sha256: str
     size: int | None
@@ -218,11 +254,14 @@ class Lock(TypedDict, total=False):
 # Plans.
 
 
-class _WithExtensions(TypedDict, total=False):
+class _WithOwnWork(TypedDict, total=False):
     extensions: list[OwnExtension]
+    local: list[SourcePackage]  # the project's folders
+    packages: list[str]  # the user's own, which verification imports
+    last_commit: str  # the project's, as a date
 
 
-class InstallSpec(_WithExtensions):
+class InstallSpec(_WithOwnWork):
     lock_request: LockRequest
     editable: bool
     patch: str | None
@@ -246,6 +285,26 @@ class PlannedExtension(TypedDict):
     reason: str
 
 
+class Fit(TypedDict, total=False):
+    """What resolving and judging the user's packages has found. With it, their plan needs no network."""
+
+    pins: dict[str, str]
+    reasons: dict[str, str]
+    packages: list[str]
+    constraints: list[str]
+    extras: list[str]
+    extensions: list[OwnExtension]
+    source_builds: list[str]
+    conda: list[str]
+    compiles: bool
+    lock_request: LockRequest  # its further keys
+    versions: dict[str, str]  # those that were judged, which the lock prefers
+    imports: list[str]
+    last_commit: str
+    notes: list[str]
+    warnings: list[str]
+
+
 class StackPlan(TypedDict, total=False):
     stack: str
     pins: dict[str, str]  # `cudnn` is null where its version is not on record
@@ -260,6 +319,9 @@ class StackPlan(TypedDict, total=False):
     warnings: list[str]
     install: InstallSpec
     extensions: list[PlannedExtension]
+    fit: Fit
+    notes: list[str]  # what was translated or left out of a project, and how its packages are had
+    misfits: list[str]  # what is wrong in its stored lock, for `status`
     lock: dict[str, str]  # its `path`, and the digests by which the plan is held
 
 
@@ -277,6 +339,9 @@ class BuiltPlan(TypedDict, total=False):
     toolkit: str
     docker: dict[str, str]
     extensions: list[str]  # the user's own
+    local: list[SourcePackage]
+    packages: list[str]
+    last_commit: str
 
 
 class UserFile(TypedDict):
@@ -322,6 +387,9 @@ class Change(TypedDict, total=False):
     pins: dict[str, str | None]
     without: list[str]
     packages: list[str]
+    unpin: list[str]
+    as_of: str
+    stack: str
     source: str
     driver: str
     glibc: str
@@ -506,13 +574,24 @@ class Drift(TypedDict):
     message: str
 
 
-class GenerationRow(TypedDict):
+class DiskUse(TypedDict):
+    bytes: int
+    own_bytes: int  # in files that have no hard link elsewhere
+
+
+class User(TypedDict):
+    name: str
+    pids: list[int]
+
+
+class GenerationRow(DiskUse):
     generation: int
     path: str
     built: str
     live: bool
     previous: bool
     in_use: bool
+    users: list[User]
     pins: dict[str, str]
     changes: list[str]
 

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Sequence
+from typing import Mapping, Sequence
+
+
+def build_name(pins: Mapping[str, str]) -> str:
+    """Name a plan's build, as in "torch 2.6.0+cu124". That of a stack without torch is just its variant."""
+    return f"torch {pins['torch']}+{pins['variant']}" if "torch" in pins else pins["variant"]
 
 
 def some_of(names: Sequence[str], limit: int = 12, separator: str = ", ") -> str:

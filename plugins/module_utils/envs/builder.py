@@ -1,4 +1,4 @@
-"""Fill one generation from a lock: conda packages, then wheels, then any git source."""
+"""Fill one generation from a lock: conda packages, then wheels, then any source trees."""
 
 from __future__ import annotations
 
@@ -10,20 +10,20 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Iterator, Mapping, Sequence
 
-from ..common import git_checkout, patching
+from ..common import archives, git_checkout, patching
 from ..common.errors import HostError
 from ..common.files import flush, write
 from ..common.isolation import isolated_environment
 from ..common.process import run
-from ..common.schema import GitSource, InstallSpec, Lock, LockedFile
+from ..common.schema import GitSource, InstallSpec, Lock, LockedFile, SourcePackage
 from ..common.secret_variables import redact, without_values
-from ..fetch import download
+from ..fetch import download, sdists
 from ..fetch.credentials import with_login
 from ..fetch.delivery import Delivery, checked_out
 from ..prefix import micromamba, toolkits, unpacked
 from ..prefix.activation import activated, write_activation
 from ..prefix.store import Store, site_packages
-from . import bytecode
+from . import bytecode, pure_wheels, source_packages
 
 UV_INSTALL = ("uv", "pip", "install", "--no-deps", "--no-build-isolation")
 Rows = Sequence[LockedFile]
@@ -36,7 +36,7 @@ def stages(lock: Lock) -> Iterator[tuple[str, str, Rows, list[str]]]:
     extensions, and fairseq's release lacks the files for those.
     """
     groups: dict[tuple[int, str], list[LockedFile]] = {}
-    for row in lock["wheels"]:
+    for row in (row for row in lock["wheels"] if not row.get("pure")):
         stage = 0 if row["file"].endswith(".whl") else 1
         if row["name"] == "torch":
             stage = 2
@@ -46,8 +46,12 @@ def stages(lock: Lock) -> Iterator[tuple[str, str, Rows, list[str]]]:
         yield what, index, rows, ["--require-hashes", "--no-binary=:all:" if stage == 1 else "--only-binary=:all:"]
 
 
-def requirements(rows: Rows) -> str:
-    return "".join(f"{row['name']}=={row['version']} --hash=sha256:{row['sha256']}\n" for row in rows)
+def requirements(rows: Rows, by_name: bool = False) -> str:
+    return "".join(f"{pin(row, by_name)} --hash=sha256:{row['sha256']}\n" for row in rows)
+
+
+def pin(row: LockedFile, by_name: bool = False) -> str:
+    return f"{row['name']} @ {row['url']}" if "url" in row and not by_name else f"{row['name']}=={row['version']}"
 
 
 class Builder:
@@ -76,7 +80,7 @@ class Builder:
         write_activation(self.path, self.python, {**toolkit, **variables}, paths)
         with unpacked.for_uv(self.store.cache) as cache, tempfile.TemporaryDirectory(dir=self.path) as scratch:
             self.environment.setdefault("UV_CACHE_DIR", str(cache))  # beside the environments, for hard links
-            checkout = self.checkout(git, editable, Path(scratch)) if git else None
+            checkout = self.checkout(git, editable, Path(scratch), self.name) if git else None
             if checkout and patch:  # before the wheels, so that a misfit shows before gigabytes are fetched
                 patching.apply(patch, checkout, install["patch_optional"])
             self.install_wheels(Path(scratch))
@@ -84,6 +88,8 @@ class Builder:
                 self._uv(f"build {self.name} from git", ["--editable", checkout] if editable else [checkout])
             elif patch:
                 patching.apply(patch, site_packages(self.path, self.python))
+            for source in (*self.lock["request"].get("sources", ()), *install.get("local", ())):
+                self._install_source(source, Path(scratch))
         started = time.time()
         bytecode.borrow(self.store, self.path, self.python)
         self._note("borrow other environments' bytecode", started)
@@ -97,14 +103,45 @@ class Builder:
 
         torch is installed last and takes longest, so it is unpacked into uv's cache while the rest is installed.
         """
-        *others, (what, index, rows, options) = stages(self.lock)
-        elsewhere = f"generations/*/*/{site_packages(Path(), self.python)}/torch-{rows[0]['version']}.dist-info"
+        every = list(stages(self.lock))
         with ThreadPoolExecutor(1) as pool:
-            if not any(self.store.root.glob(elsewhere)):
+            what, index, rows, options = every[-1]
+            elsewhere = f"generations/*/*/{site_packages(Path(), self.python)}/torch-{rows[0]['version']}.dist-info"
+            if rows[0]["name"] == "torch" and not any(self.store.root.glob(elsewhere)):
                 pool.submit(self._stage, "unpack torch", index, rows, [*options, f"--target={scratch}/torch"], scratch)
-            for stage in others:
+            if pure := [self._pure_wheel(row, scratch) for row in self.lock["wheels"] if row.get("pure")]:
+                self._uv("install the wheels of source releases", ["--no-index", *pure])
+            for stage in every[:-1]:
                 self._stage(*stage, scratch)
         self._stage(what, index, rows, options, scratch)
+
+    def _pure_wheel(self, row: LockedFile, scratch: Path) -> Path:
+        """Return the wheel that the controller built. A host that downloads for itself builds its own."""
+        (folder := scratch / row["sha256"]).mkdir()
+        if delivered := self.supply.files.get(pure_wheels.key_of(row["sha256"])):
+            archives.unpack(delivered, folder)
+            return next(folder.glob("*.whl"))
+        release = {"package": row["name"], "version": row["version"], "sha256": row["sha256"]}
+        indexes = self.supply.sources("pypi")
+        sdist = sdists.fetch(release, self.path, indexes, self.store.cache / "downloads")
+        variables = {**self.environment, **({"UV_DEFAULT_INDEX": with_login(indexes[0])} if indexes[0] else {})}
+        return pure_wheels.build(self.path / "bin/uv", self.path / "bin/python", sdist, folder, variables)
+
+    def _install_source(self, source: SourcePackage, scratch: Path) -> None:
+        name, editable = source["name"], source.get("editable", False)
+        variables: Mapping[str, str] = {}
+        if "git" in source:
+            git: GitSource = {"package": name, "url": source["git"], "commit": source["commit"]}
+            folder = self.checkout(git, editable, scratch, name)
+        elif editable and "path" in source:
+            folder = Path(source["path"])
+        else:
+            folder, variables = scratch / f"source-{name}", pure_wheels.WITHOUT_HISTORY
+            source_packages.unpack(source, self.supply, self.store.cache / "downloads", folder)
+        target = folder / source.get("subdirectory", "")
+        command = [*UV_INSTALL, f"--python={self.path}/bin/python", "--no-sources", f"--reinstall-package={name}"]
+        command += source_packages.EDITABLE if editable and ("git" in source or "path" in source) else ()
+        self._run(f"install {name}", activated(self.path, *command, target), variables)
 
     def _stage(self, what: str, index: str, rows: Rows, options: Sequence[str], scratch: Path) -> None:
         """Run uv for one group of packages.
@@ -116,7 +153,7 @@ class Builder:
         cached = {row["sha256"]: download.find(row["sha256"], self.store.cache / "downloads") for row in rows}
         if here := [row for row in rows if cached[row["sha256"]]]:
             folders = "".join(f"--find-links {path.parent}\n" for path in cached.values() if path)
-            write(listing, folders + requirements(here))
+            write(listing, folders + requirements(here, by_name=True))
             self._uv(what, ["--no-index", *arguments])
         errors = []
         if len(here) < len(rows):
@@ -140,18 +177,18 @@ class Builder:
                 raise
             self._uv(what, ["--refresh", *arguments], index)
 
-    def checkout(self, git: GitSource, editable: bool, scratch: Path) -> Path:
+    def checkout(self, git: GitSource, editable: bool, scratch: Path, name: str) -> Path:
         """Check the source out, and return its folder.
 
         An editable checkout is made once and then belongs to the user.
         """
         url, commit = git["url"], git["commit"]
-        kept = self.store.root / "src" / f"{self.name}-{commit[:12]}"
+        kept = self.store.root / "src" / f"{name}-{commit[:12]}"
         if editable and kept.exists():
             return kept
-        fresh = scratch / "source"
+        fresh = scratch / f"source-{name}"
         fresh.mkdir()
-        if not checked_out(self.supply, fresh):
+        if not checked_out(self.supply, fresh, git_checkout.key_of(url, commit, git.get("submodules"))):
             for step in git_checkout.steps(url, commit, git.get("submodules")):
                 self._run(f"check out {url} at {commit}", activated(self.path, "git", "-C", fresh, *step))
         if not editable:

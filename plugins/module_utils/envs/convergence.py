@@ -50,6 +50,12 @@ class Spec:
             plan["docker"] = docker
         if extensions := install.get("extensions"):
             plan["extensions"] = [extension["name"] for extension in extensions]
+        if "packages" in install:
+            plan["packages"] = install["packages"]
+        if local := install.get("local"):
+            plan["local"] = [each if each.get("editable") else {**each, "path": ""} for each in local]
+        if last_commit := install.get("last_commit"):
+            plan["last_commit"] = last_commit
         return plan
 
     @property

@@ -14,21 +14,14 @@ from ..common.files import discard, read
 from ..common.schema import EnvState, GenerationRow
 from ..prefix import contents
 from ..prefix.store import LOCK_COPY, STATE, WHEEL_RECORDS, Store, read_state
-from . import drift
+from . import drift, usage
 from .additions import additions, in_words
 
 
 def in_use(store: Store, generations: Sequence[Path]) -> set[Path]:
     """Find the generations that a Python on any host has locked, or that a process on this host uses."""
     used = {path for path in generations if _is_held(store, path)}
-    marks = {
-        os.fsencode(place) + end: path
-        for path in generations
-        for place in (path, path.resolve())
-        for end in (b"/", b"\0")
-        if path not in used
-    }
-    return used | {path for text in (_of_processes() if marks else ()) for mark, path in marks.items() if mark in text}
+    return used | {path for _, path in usage.processes([path for path in generations if path not in used])}
 
 
 def _is_held(store: Store, generation: Path) -> bool:
@@ -39,17 +32,6 @@ def _is_held(store: Store, generation: Path) -> bool:
             return True
     start_up = "".join(map(read, generation.glob("lib/python*/site-packages/gpufleet_variables.py")))
     return bool(store.suffix and start_up and "flock" not in start_up)  # before 0.3.0 other hosts' jobs did not show
-
-
-def _of_processes() -> Iterator[bytes]:
-    """Yield the mapped files, variables and working folder of each process that this user may look at."""
-    for folder in Path("/proc").glob("[0-9]*"):
-        if folder.name != str(os.getpid()):
-            for name in ("maps", "environ"):
-                with suppress(OSError):
-                    yield (folder / name).read_bytes()
-            with suppress(OSError):
-                yield os.fsencode(os.readlink(folder / "cwd")) + b"\0"
 
 
 def history(store: Store, name: str) -> list[GenerationRow]:
@@ -67,6 +49,8 @@ def history(store: Store, name: str) -> list[GenerationRow]:
                 "live": path == live,
                 "previous": path == previous,
                 "in_use": path in used,
+                "users": usage.users(path) if path in used else [],
+                **usage.size(path),
                 "pins": read_state(path)["plan"]["pins"],
                 "changes": list(_changes(older, path)) if older else [],
             }

@@ -11,6 +11,7 @@ from typing import Mapping
 from ..common.errors import HostError
 from ..common.files import ensure, read
 from ..common.secret_variables import secrets_among
+from ..common.text import build_name
 from ..prefix import toolkits
 from ..prefix.activation import SECRETS, activated
 from ..prefix.store import Store, read_state
@@ -36,7 +37,7 @@ def modulefile(
     secrets = secrets_among(variables)
     lines = [
         f"-- {_MARK}.",
-        f"whatis({_lua(f'{name}: Python ' + pins['python'] + ', torch ' + pins['torch'] + '+' + pins['variant'])})",
+        f"whatis({_lua(f'{name}: Python ' + pins['python'] + ', ' + build_name(pins))})",
         'family("gpufleet")',
         *(f'prepend_path("PATH", {_lua(path)})' for path in reversed([f"{generation}/bin", *paths])),
         *(

@@ -30,6 +30,7 @@ class Delivery:
     needs: Mapping[str, str | None] = field(default_factory=dict)  # SHA-256 by key; None until the controller has one
     incoming: Mapping[str, str] = field(default_factory=dict)  # SHA-256 by path
     unless_answers: Sequence[str] = ()  # a host that reaches one of these URLs downloads for itself
+    only_delivered: Sequence[str] = ()  # the keys of files that nobody but the controller has
     files: dict[str, Path] = field(default_factory=dict)  # by key, after `require`
 
     def sources(self, kind: str) -> Sequence[str]:
@@ -42,7 +43,9 @@ class Delivery:
         found = {key: download.find(sha256, cache) if sha256 else None for key, sha256 in self.needs.items()}
         self.files = {key: path for key, path in found.items() if path}
         lacking = [key for key in self.needs if key not in self.files]
-        if lacking and not any(map(_answers, self.unless_answers)):
+        if lacking and any(map(_answers, self.unless_answers)):
+            lacking = [key for key in lacking if key in self.only_delivered]
+        if lacking:
             shared = host_suffix(cache.parent.parent) and _identity(cache)
             raise MissingFiles({"lacking": lacking, "shared": shared})
 
@@ -95,9 +98,9 @@ def _identity(cache: Path) -> str:
     return name.decode()
 
 
-def checked_out(supply: Delivery, target: Path) -> bool:
-    """Unpack the git source, if the controller sent it."""
-    archive = next((path for key, path in supply.files.items() if key.startswith("git-")), None)
+def checked_out(supply: Delivery, target: Path, start: str = "git-") -> bool:
+    """Unpack the git source whose key starts so, if the controller sent it."""
+    archive = next((path for key, path in supply.files.items() if key.startswith(start)), None)
     if archive:
         archives.unpack(archive, target)
     return bool(archive)

@@ -37,7 +37,7 @@ def fetch(source: Mapping[str, str], generation: Path, indexes: Sequence[str], d
     """Return a release, given its `package`, `version` and `sha256`, from the cache or the first index that has it."""
     if cached := download.find(source["sha256"], downloads):
         return cached
-    command = [generation / "bin/uv", *FIND, f"--python={generation}/bin/python"]
+    command: list[str | Path] = [generation / "bin/uv", *FIND, f"--python={generation}/bin/python"]
     cause = ""
     for index in indexes:
         environment = {"UV_SYSTEM_CERTS": "1", **isolated_environment()}

@@ -143,7 +143,8 @@ class ControllerAction(ActionBase):
         from ..locks.locker import Locker  # its libraries may be missing
 
         check_mode = self._task.check_mode if check_mode is None else check_mode
-        return Locker(self.store(folder), self.network, check_mode, bool(self.setting("__gpufleet_upgrade")))
+        refresh = bool(self.setting("__gpufleet_upgrade") or self.setting("__gpufleet_upgrade_only"))
+        return Locker(self.store(folder), self.network, check_mode, refresh)
 
     def locker_of(self, stack: StackPlan, check_mode: bool | None = None) -> Locker:
         """Return the locker of the folder in which a plan has its lock."""
@@ -163,7 +164,7 @@ class ControllerAction(ActionBase):
 
     @property
     def artifacts(self) -> Artifacts:
-        return Artifacts(self.network, once_per_run)
+        return Artifacts(self.network, once_per_run, self.cache)
 
     def probed(self) -> Facts:
         """Return the facts of the role gpu_plan, or of a task of the user's that ran gpu_facts."""

@@ -52,8 +52,11 @@ class DeliveringAction(ControllerAction):
         detached = bool(self._task.async_val)  # nobody would be there to send it files
         if detached and way == "controller":
             raise InputError("files cannot be delivered to a task with `async`; leave that out")
+        own = {} if detached else {key: need for key, need in wanted.items() if need.only_here}
+        if own:
+            supply["only_delivered"] = list(own)
         if way == "direct" or detached or (way == "auto" and self._connection.transport == "local"):
-            wanted = {}
+            wanted = own
         elif way == "auto" and len(self.variables["groups"]["all"]) == 1:  # nothing to share, so no detour
             supply["unless_answers"] = [f"{url}/noarch/repodata.json" for url in mirrors["conda"]]
 
@@ -81,11 +84,13 @@ class DeliveringAction(ControllerAction):
                     ready = self._as_they_come([wanted[key] for key in lacking], coming, sent, pool)
                     incoming = self._send(ready, sent)
                 except (HostError, OSError) as error:
-                    if way == "controller":
+                    if way == "controller" or wanted is own:
                         raise
                     self._display.warning(f"the hosts download for themselves, since the controller failed: {error}")
-                    pool.shutdown(wait=False, cancel_futures=True)
-                    wanted, incoming = {}, {}
+                    for download_under_way in coming.values():
+                        download_under_way.cancel()
+                    coming.clear()
+                    wanted, incoming = own, {}
                 result = call(incoming)
         return result
 

@@ -8,10 +8,10 @@ from typing import TypeVar, cast
 
 import yaml
 
-from ..common.versions import satisfies, version_key
-from .records import Build, Catalogue, Driver, Feature, GpuFamily, System, Toolkit, cuda_of
-from .stacks import StackFile, from_document, records_of
-from .tables import CudaTable, ExtensionsTable, Rows, Rule, TorchTable
+from ..common.versions import satisfies, starts_with, version_key
+from .records import NO_TORCH, Build, Catalogue, Driver, Feature, GpuFamily, System, Toolkit, cuda_of
+from .stacks import MACHINES, StackFile, from_document, records_of
+from .tables import CudaTable, ExtensionsTable, PackagesTable, Rows, Rule, TorchTable
 
 DATA = Path(__file__).parent / "data"
 _Shape = TypeVar("_Shape")
@@ -26,6 +26,7 @@ def load() -> Catalogue:
     stacks = [from_document(cast(StackFile, _read(path)), offered()) for path in sorted(DATA.glob("stacks/*.yml"))]
     return Catalogue(
         builds=sorted(builds, key=lambda build: version_key(build.version), reverse=True),
+        builds_without_torch=list(_builds_without_torch(cuda, toolkits)),
         toolkits=toolkits,
         cudnn_floors=cuda["cudnn"],
         preferred_variants=cuda["preferred"],
@@ -42,6 +43,16 @@ def offered() -> list[str]:
     """Name the extensions that every stack takes as extras, Apex aside."""
     rows = table("extensions", ExtensionsTable)["extensions"]
     return list(dict.fromkeys(row["name"] for row in rows if "release" in row))
+
+
+def packages() -> PackagesTable:
+    return table("packages", PackagesTable)
+
+
+def made_for_torch(name: str, torch: str) -> str | None:
+    """Return the range of a package's releases that were made for a torch, if that is on record."""
+    rows = packages()["made_for_torch"].get(name, {})
+    return next((releases for series, releases in rows.items() if starts_with(torch, series)), None)
 
 
 def table(name: str, shape: type[_Shape]) -> _Shape:
@@ -85,6 +96,27 @@ def _builds(torch: TorchTable, toolkits: Mapping[str, Toolkit]) -> Iterator[Buil
                     from_pypi=_value(torch["from_pypi"], *key, {}),
                     unconfirmed=_value(torch["unconfirmed"], *key, False),
                 )
+
+
+def _builds_without_torch(cuda: CudaTable, toolkits: Mapping[str, Toolkit]) -> Iterator[Build]:
+    for row, machine in product(cuda["without_torch"], MACHINES):
+        yield Build(
+            *(NO_TORCH, row["variant"], machine),
+            toolkit=toolkits.get(row.get("cuda", "")),
+            architectures=row.get("architectures", ()),
+            cudnn=None,
+            glibc="2.17",
+            cxx11_abi=True,
+            gcc=5,
+            pythons=[f"3.{minor}" for minor in range(7, 16)],
+            sources=("pypi",),
+            requirements=(),
+            tools={},
+            companions={},
+            from_index=(),
+            from_pypi={},
+            unconfirmed=False,
+        )
 
 
 def _value(rules: list[Rule[_Shape]], version: str, variant: str, machine: str, default: _Shape) -> _Shape:

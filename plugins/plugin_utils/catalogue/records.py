@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..common.versions import version_key
 from .stacks import StackDefinition
 
+NO_TORCH = "0"  # the version of a build that stands for CUDA alone, in a stack without torch
 SOURCES = {"pypi": "PyPI", "pytorch": "PyTorch's index"}
 
 
@@ -40,8 +41,12 @@ class Build:
     from_pypi: Mapping[str, str]
     unconfirmed: bool
 
+    @property
+    def has_torch(self) -> bool:
+        return self.version != NO_TORCH
+
     def __str__(self) -> str:
-        return f"torch {self.version}+{self.variant}"
+        return f"torch {self.version}+{self.variant}" if self.has_torch else f"the {self.variant} build"
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,7 @@ class System:
 @dataclass(frozen=True)
 class Catalogue:
     builds: Sequence[Build]  # newest first
+    builds_without_torch: Sequence[Build]
     toolkits: Mapping[str, Toolkit]
     cudnn_floors: Sequence[Mapping[str, str]]
     preferred_variants: Sequence[Mapping[str, str]]

@@ -11,6 +11,9 @@ from .tables import Row
 
 MACHINES = ("x86_64", "aarch64")
 APEX, JUPYTER = "apex", "jupyter"
+WITHOUT_TORCH = "none"  # as a recipe's `torch`
+# Users of 0.4.0 may have an environment or a stack file under one of these names, which therefore stay free.
+LATER_STACKS = ("jax", "python", "vllm")
 SIZE_NOTES = ("gib", "warning")  # the other keys of a row of `sizes` are job settings
 _Record = TypeVar("_Record")
 _FOR_EVERY_STACK: dict[str, list[str]] = {APEX: [], JUPYTER: ["ipykernel"]}
@@ -133,6 +136,9 @@ def _merged(defaults: RecipeRow, row: RecipeRow, extensions: Sequence[str]) -> R
     extras = {}
     for name, extra in {**row.get("extras", defaults.get("extras", {})), **_FOR_EVERY_STACK}.items():
         extras[name] = records_of(Extra, [extra])[0] if isinstance(extra, Mapping) else Extra(extra)
+    if {**defaults, **row}["torch"] == WITHOUT_TORCH:  # extensions are built against torch
+        extensions = ()
+        del extras[APEX]
     for name in extensions:
         extras.setdefault(name, Extra(kernels=[name]))
     return {

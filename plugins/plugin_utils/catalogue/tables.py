@@ -43,11 +43,36 @@ class TorchTable(TypedDict):
     unconfirmed: list[Rule[bool]]
 
 
+class MajorVersion(TypedDict, total=False):
+    variant: str
+    cuda: str
+    architectures: list[int]
+
+
 class CudaTable(TypedDict):
+    without_torch: list[MajorVersion]
     toolkits: list[Row]
     cudnn: list[dict[str, str]]
     preferred: list[dict[str, str]]
     pytorch_index: str
+
+
+class MachineLine(TypedDict, total=False):
+    pattern: str
+    why: str
+    conda: bool
+
+
+class PackagesTable(TypedDict):
+    of_the_machine: list[MachineLine]
+    indexes_of_the_machine: list[str]
+    renamed: dict[str, str]
+    conda_names: dict[str, str]
+    other_frameworks: list[str]
+    runtimes: list[str]
+    on_pytorch_index: list[str]
+    made_for_torch: dict[str, dict[str, str]]
+    system_libraries: dict[str, list[str]]
 
 
 class SystemRow(TypedDict, total=False):

@@ -12,6 +12,10 @@ class LockError(Exception):
     """A lock could not be made or read."""
 
 
+class NoSolutionError(LockError):
+    """The sources answered, and the requirements conflict."""
+
+
 class NotBundledError(LockError):
     """A lock is needed that the bundle does not hold."""
 

@@ -26,6 +26,7 @@ class Artifact:
     label: str
     urls: Callable[[], Iterable[str]] | None = None
     make: Callable[[Path], None] | None = None
+    only_here: bool = False  # no host can fetch it for itself
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from ...module_utils.common.schema import HostPlan, StackPlan
+from ...module_utils.common.text import build_name
 from ...module_utils.vendors.nvidia import gpu_models
 from ..catalogue import loader, records
 from ..catalogue.records import Toolkit
@@ -193,7 +194,7 @@ def _solve(host: Host, remedy: Remedy, values: Holes, context: Context) -> tuple
 def _requests(remedy: Remedy, values: Holes, context: Context) -> Iterator[Request]:
     catalogue = loader.load()
     seen = (name for name in catalogue.stacks if f"uses_{name}" in values or f"missing_{name}" in values)
-    name = remedy.get("stack") or next(seen, "pytorch")
+    name = remedy.get("stack") or next((name for name in seen if "torch" in catalogue.stacks[name].imports), "pytorch")
     base = context.request or parse_stacks([name], catalogue)[0]
     kept = {"cuda" if key == "nvcc" else key: values[key] for key in remedy["solve"] if key in values}
     while kept:
@@ -211,7 +212,7 @@ def _plan_sentence(plan: HostPlan, name: str, stack: StackPlan, values: Holes) -
     advice = plan["recommended_driver"]
     driver = f"{advice['version']} (assumed; state yours with --driver)" if advice else plan["driver"]
     where = f"On {values['gpu']} with driver {driver}"
-    build = f"torch {pins['torch']}+{pins['variant']} on Python {pins['python']}"
+    build = f"{build_name(pins)} on Python {pins['python']}"
     if name != "pytorch":
         return f"{where}, {name} {pins.get(name, '')} works with {build}: `gpufleet apply --stack {name}` installs it."
     row = next(row for row in catalogue.builds if row.version == pins["torch"])

@@ -9,9 +9,11 @@ from shlex import join, quote
 
 from ...module_utils.common import git_checkout
 from ...module_utils.common.formats import STATE_FORMAT
-from ...module_utils.common.schema import CondaLock, Lock, StackPlan
+from ...module_utils.common.schema import CondaLock, Lock, SourcePackage, StackPlan
 from ...module_utils.envs.builder import UV_INSTALL, requirements, stages
 from ...module_utils.envs.convergence import Spec
+from ...module_utils.envs.pure_wheels import OLD_TOOLS
+from ...module_utils.envs.source_packages import EDITABLE
 from ...module_utils.prefix import micromamba, toolkits
 from ...module_utils.prefix.activation import activation_files
 from ...module_utils.prefix.store import STATE, site_packages
@@ -45,13 +47,16 @@ class Dockerfile:
         return PREFIX / "generations" / self.name / "1"
 
     def text(self, base: str | None) -> str:
-        base = base or (self.stack["install"]["docker"] or {}).get("base") or "debian:12"
+        return "\n\n".join([f"ARG BASE={self.base(base)}\nFROM ${{BASE}}", *self.steps()]) + "\n"
+
+    def base(self, named: str | None) -> str:
+        base = named or (self.stack["install"]["docker"] or {}).get("base") or "debian:12"
         if not re.fullmatch(r"\w[\w./:@-]*", base):
             raise InputError(f"{base!r} is not the name of an image; write it like debian:12")
-        steps = [f"ARG BASE={base}\nFROM ${{BASE}}", _TOOLS, *self._steps()]
-        return "\n\n".join(steps) + "\n"
+        return base
 
-    def _steps(self) -> Iterator[str]:
+    def steps(self) -> Iterator[str]:
+        yield _TOOLS
         python, toolkit = self.stack["pins"]["python"], self.stack["install"]["toolkit"]
         addresses = {"CONDA_CHANNEL": "conda", "PYPI_INDEX": "pypi", "PYTORCH_INDEX": "pytorch"}
         yield "\n".join(f"ARG {name}={quote((self.sources[key] or '').rstrip('/'))}" for name, key in addresses.items())
@@ -64,6 +69,7 @@ class Dockerfile:
         yield run(*(write(self.root / path, text) for path, text in own.items()))
         yield self._wheels()
         yield from self._source()
+        yield from map(self._source_package, self.lock["request"].get("sources", ()))
         for build in builds:
             yield from docker_extensions.steps(build, self.stack, self.root)
         for path, text in env_files.files(self.stack).items():
@@ -72,6 +78,8 @@ class Dockerfile:
                 steps.append(f"chmod +x {self.root / path}")
             yield run(*steps)
         plan = {**Spec(self.name, self.stack, self.lock, None, {}).plan, "docker": None, "editable": False}
+        if local := {package["name"] for package in self.stack["install"].get("local", ())}:
+            plan |= {"local": [], "packages": sorted(set(self.stack["install"]["packages"]) - local)}
         state = {"format": STATE_FORMAT, "name": self.name, "fingerprint": "exported", "plan": plan, "packages": []}
         yield run(
             *(
@@ -107,7 +115,13 @@ class Dockerfile:
 
     def _wheels(self) -> str:
         steps = []
+        for row in (row for row in self.lock["wheels"] if row.get("pure")):
+            build = '--build-isolation --require-hashes ${PYPI_INDEX:+--default-index="$PYPI_INDEX"} -r /tmp/wheels.txt'
+            with_old_tools = self._uv(f"{build} --build-constraints /tmp/tools.txt")
+            steps += [write(Path("/tmp/wheels.txt"), requirements([row])), write(Path("/tmp/tools.txt"), OLD_TOOLS)]
+            steps += [f"{self._uv(build)} || {with_old_tools}", "rm /tmp/tools.txt"]
         for _, index, rows, options in stages(self.lock):
+            index = "pypi" if index == "other" else index  # those name their files
             url = f"$PYTORCH_INDEX/{self.lock['request']['torch_variant']}" if index == "pytorch" else "$PYPI_INDEX"
             chosen = f'${{{index.upper()}_INDEX:+--default-index="{url}"}}'
             steps += [
@@ -134,10 +148,27 @@ class Dockerfile:
         if git or patch:
             yield run(*steps, "rm -rf /tmp/source /tmp/changes.patch")
 
+    def _source_package(self, source: SourcePackage) -> str:
+        if "git" not in source or not source.get("editable"):
+            return run(self._uv(f"--no-sources {quote(as_requirement(source))}"))
+        folder = PREFIX / "src" / source["name"]
+        steps = [
+            inside(self.root, join(["git", *step])) for step in git_checkout.steps(source["git"], source["commit"])
+        ]
+        install = self._uv(join(["--no-sources", *EDITABLE, source.get("subdirectory", ".")]))
+        return run(f"mkdir -p {folder}", f"cd {folder}", *steps, install)
+
     def _uv(self, arguments: str) -> str:
         return inside(
             self.root, f"UV_SYSTEM_CERTS=1 {join(UV_INSTALL)} --no-cache --python={self.root}/bin/python {arguments}"
         )
+
+
+def as_requirement(source: SourcePackage) -> str:
+    place = f"git+{source['git']}@{source['commit']}" if "git" in source else source["url"]
+    return f"{source['name']} @ {place}" + (
+        f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
+    )
 
 
 def _conda(conda: CondaLock, prefix: Path) -> str:

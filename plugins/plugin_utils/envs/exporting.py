@@ -1,4 +1,4 @@
-"""A planned stack as a requirements file, a conda environment file or a Dockerfile."""
+"""A planned stack as a requirements file, a conda environment file, a Dockerfile or an Apptainer definition."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,12 +8,16 @@ import yaml
 
 from ...module_utils.common.schema import Lock, StackPlan
 from ...module_utils.common.secret_variables import secrets_among
+from ...module_utils.common.text import build_name
+from ...module_utils.envs.builder import pin
 from ...module_utils.prefix import micromamba
 from ..common.errors import InputError
 from ..locks.locker import Locker
-from .dockerfile import Dockerfile
+from . import apptainer
+from .dockerfile import Dockerfile, as_requirement
 
-FORMATS = ("requirements", "conda", "dockerfile")
+FORMATS = ("requirements", "conda", "dockerfile", "apptainer")
+_IMAGES = FORMATS[2:]
 
 
 def export(
@@ -31,17 +35,21 @@ def export(
     left_out = [*_left_out(kind, stack), *(f"the secret variable {key}" for key in secrets)]
     pins = stack["pins"]
     header = [
-        f"{name}, as gpufleet planned it: Python {pins['python']}, torch {pins['torch']}+{pins['variant']}, "
+        f"{name}, as gpufleet planned it: Python {pins['python']}, {build_name(pins)}, "
         f"{lock['request']['machine']}, glibc {lock['request']['glibc']} or later.",
         *(f"Not included: {part}." for part in left_out),
     ]
     if kind == "requirements":
         header.append("Install with: uv pip install --no-deps -r FILE")
-        body = "".join(f"{line}\n" for line in _requirements(lock, sources, hashes=not lock["git"]))
+        body = "".join(
+            f"{line}\n"
+            for line in _requirements(lock, sources, hashes=not lock["git"] and "sources" not in lock["request"])
+        )
     elif kind == "conda":
         body = _conda(name, stack, lock, sources)
     else:
-        body = Dockerfile(name, stack, lock, locker, sources, folder).text(base)
+        image = Dockerfile(name, stack, lock, locker, sources, folder)
+        body = image.text(base) if kind == "dockerfile" else apptainer.text(image, base)
     return "".join(f"# {line}\n" for line in header) + body, left_out
 
 
@@ -51,7 +59,9 @@ def _left_out(kind: str, stack: StackPlan) -> Iterator[str]:
         yield "Apex"
     if install["editable"]:
         yield "the editable checkout; its commit is installed instead"
-    if kind == "dockerfile":
+    for package in install.get("local", ()):
+        yield f"{package['name']} itself; install its folder with `pip install --no-deps`"
+    if kind in _IMAGES:
         return
     if install["patch"]:
         yield f"the patch {Path(install['patch']).name}, which the planned settings need"
@@ -73,8 +83,8 @@ def _requirements(lock: Lock, sources: Mapping[str, str | None], hashes: bool) -
     index = f"{str(sources['pytorch']).rstrip('/')}/{lock['request']['torch_variant']}"
     yield from (f"--find-links {index}/{row['name']}/" for row in lock["wheels"] if row["index"] == "pytorch")
     for row in lock["wheels"]:
-        pin = f"{row['name']}=={row['version']}"
-        yield f"{pin} --hash=sha256:{row['sha256']}" if hashes else pin
+        yield f"{pin(row)} --hash=sha256:{row['sha256']}" if hashes else pin(row)
+    yield from map(as_requirement, lock["request"].get("sources", ()))
     if git := lock["git"]:
         yield f"{git['package']} @ git+{git['url']}@{git['commit']}"
 

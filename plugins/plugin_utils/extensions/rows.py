@@ -23,7 +23,7 @@ class Platform(NamedTuple):
 
 def platform_of(stack: StackPlan) -> Platform:
     pins = stack["pins"]
-    return Platform(stack["capabilities"], pins["torch"], pins["python"], pins.get("cuda"), pins.get("cudnn"))
+    return Platform(stack["capabilities"], pins.get("torch", ""), pins["python"], pins.get("cuda"), pins.get("cudnn"))
 
 
 def named(name: str) -> list[ExtensionRow]:

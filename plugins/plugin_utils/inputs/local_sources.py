@@ -1,4 +1,4 @@
-"""Pack an extension's folder on the controller, so that the same files always give the same archive."""
+"""Pack an extension's or a project's folder on the controller, so that the same files always give the same archive."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ...module_utils.common.process import run
 from ...module_utils.fetch.download import sha256_of
 from ..common.errors import InputError
 
@@ -32,7 +33,7 @@ def packed(path: Path) -> Iterator[Path]:
                 member.size, member.mtime = about.st_size, _MODIFIED
                 member.mode = 0o755 if about.st_mode & 0o100 else 0o644
                 if members.offset + member.size > _SIZE_LIMIT:
-                    raise InputError(f"{path} holds over 1 GiB; name the extension's own folder, without data")
+                    raise InputError(f"{path} holds over 1 GiB; move its data away, or list that in .gitignore")
                 with file.open("rb") as content:
                     members.addfile(member, content)
         yield archive
@@ -45,14 +46,26 @@ def sha256(path: Path) -> str:
 
 def _files(top: Path) -> Iterator[Path]:
     """Yield the source's files in order. Links are followed, unless they lead back up."""
+    ignored = ignored_by_git(top)
     for folder, subfolders, names in os.walk(top, followlinks=True):
         here, is_project = Path(folder), bool({"setup.py", "pyproject.toml"}.intersection(names))
         subfolders[:] = [
             name
             for name in sorted(subfolders)
             if not _LEFT_OUT.fullmatch(name)
+            and here / name not in ignored
             and not (is_project and name in _LEFT_OUT_BESIDE_A_PROJECT)
             and not (here / name / "pyvenv.cfg").exists()
             and not here.resolve().is_relative_to((here / name).resolve())
         ]
-        yield from (here / name for name in sorted(names) if not _LEFT_OUT.fullmatch(name) and (here / name).is_file())
+        kept = (here / name for name in sorted(names) if not _LEFT_OUT.fullmatch(name))
+        yield from (file for file in kept if file.is_file() and file not in ignored)
+
+
+def ignored_by_git(top: Path) -> set[Path]:
+    """Find what a repository's own .gitignore files leave out: its data, results and environments."""
+    if not (top / ".git").exists():
+        return set()
+    listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore", "--directory"]
+    result = run(["git", "-c", "core.fsmonitor=false", *listing], cwd=top)
+    return {top / name for name in result.output.split("\0") if name} if result.code == 0 else set()

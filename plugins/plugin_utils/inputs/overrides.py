@@ -52,7 +52,8 @@ def _entries(stacks: object, catalogue: Catalogue) -> Iterator[Values]:
     """Yield the sound entries. `parse_stacks` reports the others, unless --stack has replaced them."""
     for item in listed(stacks):
         try:
-            yield parse_entry(item, catalogue)
+            is_project = isinstance(item, Mapping) and "project" in item  # its files are not looked for here
+            yield parse_entry({"name": "pytorch", **item, "project": None} if is_project else item, catalogue)
         except InputError:
             continue
 
@@ -67,7 +68,7 @@ def _set_aside(entries: Sequence[Values], chosen: Sequence[Values]) -> Iterator[
             lost = [key for key, value in entry.items() if value and listed(value) != listed(given.get(key))]
             if "version" in lost and given.get("version"):
                 lost.remove("version")
-            if entry["name"] == given["name"] and lost:
+            if entry["name"] == given["name"] and lost and not given.get("project"):
                 yield (
                     f"--stack {given['name']} sets aside what the inventory's entry {entry['env'] or entry['name']} "
                     f"gives in {', '.join(lost)}; leave out --stack to use that entry"

@@ -41,16 +41,24 @@ def parse(
     items: object, packages: Sequence[str], source_builds: Sequence[str], stack: StackDefinition, folder: Path
 ) -> Wanted:
     listed = items if isinstance(items, list | tuple) else [] if items is None else [items]
-    wanted = Wanted([_extension(item) for item in listed], [], [])
-    names = [extension["name"] for extension in wanted.extensions]
+    extensions = [_extension(item) for item in listed]
+    names = [extension["name"] for extension in extensions]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"two of the `extensions` are called {twice}; remove one, or give it another `name`")
-    local = [extension for extension in wanted.extensions if "path" in extension["source"]]
-    every = sorted({*packages, *(item for extension in local for item in _local_requirements(extension, folder))})
+    local = [extension for extension in extensions if "path" in extension["source"]]
+    needed = [item for extension in local for item in _local_requirements(extension, folder)]
+    return sort_out([*packages, *needed], extensions, source_builds, stack)
+
+
+def sort_out(
+    packages: Sequence[str], extensions: Sequence[OwnExtension], source_builds: Sequence[str], stack: StackDefinition
+) -> Wanted:
+    """Find the catalogue's extensions among the packages."""
+    wanted, names = Wanted(list(extensions), [], []), [extension["name"] for extension in extensions]
     # What is in `source_builds` is installed as a plain package, as is what a stack file has an extra of its own for.
     plain: set[str] = {canonicalize_name(name) for name in source_builds}
     plain |= {name for name, extra in stack.recipes[0].extras.items() if name != APEX and not extra.kernels}
-    for item in every:
+    for item in sorted(set(packages)):
         if Requirement(item).name not in names:
             _sort_in(item, wanted, plain)
     return wanted

@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from ...module_utils.common.schema import Job, OwnExtension, Values
+from ...module_utils.common.schema import Fit, Job, OwnExtension, SourcePackage, Values
 from ...module_utils.vendors.registry import RUNTIMES
 from ..catalogue.records import SOURCES, Catalogue
-from ..catalogue.stacks import APEX, SIZE_NOTES, StackDefinition
+from ..catalogue.stacks import APEX, LATER_STACKS, SIZE_NOTES, WITHOUT_TORCH, StackDefinition
 from ..common.errors import InputError, unknown
 from ..common.versions import starts_with
 from . import own_extensions, requirements_txt
 from .git_urls import git_commit, git_url, submodules
+from .projects import options as project_options
+from .projects.needs import Needs
+from .projects.options import ProjectOptions
 from .typed_text import as_text
 
 TOOLKIT_PINS = {runtime.toolkit: runtime.toolkit_pattern for runtime in RUNTIMES.values()}
 BUILD_PINS = ("python", "torch", "variant", "cuda", "cudnn", "gcc", *TOOLKIT_PINS)
+_FOUND_LATER = ("needs", "local", "notes", "last_commit", "fit")
 _VERSION = r"[0-9]+(\.[0-9]+)*"
 
 
@@ -45,11 +49,25 @@ class Request:
     constraints: Sequence[str] = ()  # from -c in the `requirements` files
     extensions: Sequence[OwnExtension] = ()
     submodules: Sequence[str] | None = None  # of `git`. None: those of the recipe
+    skip_imports: Sequence[str] = ()
+    project: ProjectOptions | None = None
+    # The rest is no key of an entry. These come from reading the project:
+    needs: Needs | None = None
+    local: Sequence[SourcePackage] = ()
+    notes: Sequence[str] = ()
+    last_commit: str | None = None
+    fit: Fit = field(default_factory=Fit)  # and this from resolving the packages
 
     @property
     def label(self) -> str:
         """Return the environment's name."""
         return self.env or self.name
+
+    def with_fit(self, fit: Fit) -> "Request":
+        """Return the request with what resolving its packages has made of them."""
+        keys = ("packages", "constraints", "extras", "extensions", "source_builds")
+        found: Values = {key: value for key, value in fit.items() if key in keys}
+        return replace(self, fit=fit, **found)
 
 
 def parse_stacks(
@@ -63,7 +81,7 @@ def parse_stacks(
 
     Each of `pins` goes to every stack that has such a pin. Relative paths start in `folder`.
     """
-    entries = [parse_entry(item, catalogue) for item in listed(stacks)]
+    entries = [parse_entry(item, catalogue, folder) for item in listed(stacks)]
     named = [entry.get(key) for entry in entries for key in ("name", "env")]
     entries += [parse_entry(name, catalogue) for name in dict.fromkeys(include) if name not in named]
     if not entries:
@@ -100,15 +118,19 @@ def listed(value: object) -> list[Any]:
     return [] if value is None else [value]
 
 
-def parse_entry(item: object, catalogue: Catalogue) -> Values:
+def parse_entry(item: object, catalogue: Catalogue, folder: str | Path | None = None) -> Values:
     """Return one item of `gpufleet_stacks` as a mapping with a known `name`, and an `env` that may be None."""
     if item is None:
         raise InputError("the list of stacks has an empty item; name a stack there, or remove its `-`")
     entry: Values = dict(item) if isinstance(item, Mapping) else {"name": item}
-    keys = [*(option.name for option in fields(Request)), "requirements"]
+    keys = [*(option.name for option in fields(Request) if option.name not in _FOUND_LATER), "requirements"]
     for key in entry:
         if key not in keys:
             raise unknown("stack option", key, keys)
+    if entry.get("project") is not None:
+        project = entry["project"] = project_options.parse(entry["project"])
+        entry.setdefault("env", project_options.env_name(project, folder, catalogue.stacks))
+        entry.setdefault("name", project_options.stack_for(project, folder))
     if "name" not in entry:
         raise InputError(
             f"the stack with {', '.join(entry) or 'no keys'} has no `name`; add one of {', '.join(catalogue.stacks)}"
@@ -122,7 +144,8 @@ def parse_entry(item: object, catalogue: Catalogue) -> Values:
             raise InputError(f"{name} has both the versions {version} and {entry['version']}; keep one")
         entry["version"] = version
     env = entry["env"] = None if entry.get("env") in (None, entry["name"]) else as_text("`env`", entry["env"])
-    if env is not None and (env in catalogue.stacks or not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", env)):
+    is_taken = env in catalogue.stacks and (env not in LATER_STACKS or env in catalogue.own)
+    if env is not None and (is_taken or not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", env)):
         raise InputError(f"{env!r} cannot name an environment; use letters, digits, . _ and -, and no stack's name")
     return entry
 
@@ -130,6 +153,8 @@ def parse_entry(item: object, catalogue: Catalogue) -> Values:
 def pin_names(stack: StackDefinition) -> list[str]:
     """Return all that can be pinned for a stack."""
     own = [*stack.choices(), *(key for recipe in stack.recipes for key in recipe.packages)]
+    if stack.recipes[0].torch == WITHOUT_TORCH:
+        return ["python", "variant", "cuda", "gcc", *filter(None, [stack.package]), *own]
     return list(dict.fromkeys([*BUILD_PINS, *filter(None, [stack.package]), *own]))
 
 
@@ -151,6 +176,8 @@ def _pin_mapping(pins: object, valid: Sequence[str]) -> dict[str, object]:
 
 def _request(entry: Values, raw_pins: dict[str, object], catalogue: Catalogue, folder: Path) -> Request:
     stack = catalogue.stacks[entry["name"]]
+    if entry.get("project") and entry.get("docker"):
+        raise InputError("a project is installed into an environment; leave out `docker`, or use `gpufleet export`")
     if entry.get("version") is not None:
         raw_pins[stack.package or "torch"] = entry["version"]
     pins: dict[str, str] = {}
@@ -182,6 +209,8 @@ def _request(entry: Values, raw_pins: dict[str, object], catalogue: Catalogue, f
         environment=_environment(entry.get("environment")),
         patch=_patch(entry.get("patch")),
         as_of=_as_of(entry.get("as_of")),
+        skip_imports=sorted(canonicalize_name(str(name)) for name in listed(entry.get("skip_imports"))),
+        project=entry.get("project"),
         **_git(entry, stack, version),
     )
 

@@ -21,6 +21,9 @@ _EXTRAS_INSTEAD = {
 # A file's name is a valid name of a package too, which anybody could publish.
 _FILE_ENDINGS = (".txt", ".in", ".toml", ".yml", ".yaml", ".whl", ".tar.gz", ".zip")
 _INCLUDE = re.compile(r"(?P<option>-r|--requirement|-c|--constraint)[\s=]*(?P<file>.+)")
+_NO_URLS = "a lock names no server but a project's; name its file in `project`. CUDA code belongs in `extensions`"
+_MOST_SHOWN = 20
+_OTHER_KINDS = {".toml": "a pyproject.toml", ".py": "a setup.py", ".yml": "a conda file", ".yaml": "a conda file"}
 
 
 class OwnPackages(NamedTuple):
@@ -28,19 +31,41 @@ class OwnPackages(NamedTuple):
     constraints: list[str]  # limits on packages that something else brings
 
 
+class Line(NamedTuple):
+    text: str
+    file: Path
+    is_constraint: bool
+
+
 def parse(packages: object, files: object, folder: Path) -> OwnPackages:
     """Read the `packages` and the `requirements` files of an entry. They may name extensions."""
-    wanted = {normal(as_text("an item of `packages`", item), "packages") for item in _as_list(packages)}
-    constraints = set()
+    items = [(as_text("an item of `packages`", item), "packages", False) for item in _as_list(packages)]
     for name in _as_list(files):
         path = folder / Path(as_text("an item of `requirements`", name)).expanduser()
-        for requirement, is_constraint in _read(path, (), False):
-            # torch is always installed, and its version is the solver's to choose, which reads `packages`.
-            if is_constraint and Requirement(requirement).name != "torch":
-                constraints.add(requirement)
-            else:
-                wanted.add(requirement)
+        if kind := _OTHER_KINDS.get(path.suffix.lower()):
+            raise InputError(f"{path} is {kind}, and `requirements` takes pip's files; name it in `project` instead")
+        items += [(line.text, str(line.file), line.is_constraint) for line in lines(path)]
+    wanted, constraints, problems = set(), set(), []
+    for text, where, is_constraint in items:
+        try:
+            requirement = normal(text, where)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        # torch is always installed, and its version is the solver's to choose, which reads `packages`.
+        if is_constraint and Requirement(requirement).name != "torch":
+            constraints.add(requirement)
+        else:
+            wanted.add(requirement)
+    if problems:
+        raise InputError(all_of(problems))
     return OwnPackages(sorted(wanted), sorted(constraints))
+
+
+def all_of(problems: Sequence[str]) -> str:
+    """Join the problems of a file's lines. A file that is something else altogether has one in every line."""
+    more = [f"and {len(problems) - _MOST_SHOWN} more"] if len(problems) > _MOST_SHOWN else []
+    return "; also ".join([*problems[:_MOST_SHOWN], *more])
 
 
 def checked(text: str, where: str) -> str:
@@ -59,16 +84,12 @@ def normal(text: str, where: str) -> str:
     except (InvalidRequirement, RecursionError):
         problem = "it is not a requirement; write one to a line or item, like wandb>=0.19"
         if text.startswith("-"):
-            problem = (
-                "options are not taken; name mirrors in gpufleet_pypi_index, and `pip install -e` your own code later"
-            )
+            problem = "options are not taken; name mirrors in gpufleet_pypi_index, or the file in `project`"
+        elif "://" in text:
+            problem = _NO_URLS
         raise _refusal(text, where, problem) from None
     if requirement.url:
-        problem = (
-            "a lock names no server; put the package on your index, or `pip install --no-deps` it later. "
-            "CUDA code belongs in `extensions`"
-        )
-        raise _refusal(text, where, problem)
+        raise _refusal(text, where, _NO_URLS)
     if text.lower().endswith(_FILE_ENDINGS):
         problem = "it names a file; give a file of requirements as `requirements` of the entry in gpufleet_stacks"
         raise _refusal(text, where, problem)
@@ -89,18 +110,24 @@ def _as_list(value: object) -> Sequence[object]:
     return [value]
 
 
-def _read(path: Path, parents: tuple[Path, ...], is_constraint: bool) -> Iterator[tuple[str, bool]]:
-    """Yield each requirement of a file and of those that it includes, and whether it is a constraint."""
+def lines(path: Path, parents: tuple[Path, ...] = (), is_constraint: bool = False) -> Iterator[Line]:
+    """Yield each line of a file and of those that it includes."""
     if path.resolve() in parents:
         raise InputError(f"{path} includes itself through -r or -c; remove that line")
-    for line in _lines(path):
-        if included := _INCLUDE.fullmatch(line):
-            if "://" in included["file"]:
-                raise _refusal(line, str(path), "it names a URL; save that file beside this one, and name it there")
-            file = path.parent / re.sub(r"""^(["'])(.*)\1$""", r"\2", included["file"])
-            yield from _read(file, (*parents, path.resolve()), included["option"] in ("-c", "--constraint"))
-        else:
-            yield normal(line, str(path)), is_constraint
+    for text in _lines(path):
+        yield from with_included(Line(text, path, is_constraint), parents)
+
+
+def with_included(line: Line, parents: tuple[Path, ...] = ()) -> Iterator[Line]:
+    """Yield a line, or the lines of the file that it includes."""
+    included = _INCLUDE.fullmatch(line.text)
+    if not included:
+        yield line
+        return
+    if "://" in included["file"]:
+        raise _refusal(line.text, str(line.file), "it names a URL; save that file beside this one, and name it there")
+    file = line.file.parent / re.sub(r"""^(["'])(.*)\1$""", r"\2", included["file"])
+    yield from lines(file, (*parents, line.file.resolve()), included["option"] in ("-c", "--constraint"))
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -11,7 +11,7 @@ from packaging.version import InvalidVersion, Version
 
 from ...module_utils.vendors.registry import RUNTIMES
 from ..catalogue import loader
-from ..catalogue.stacks import MACHINES
+from ..catalogue.stacks import MACHINES, WITHOUT_TORCH
 from ..catalogue.tables import ApexTable
 from ..common.errors import InputError, unknown
 from . import requirements_txt
@@ -62,7 +62,8 @@ def _check_limits(row: Row) -> None:
     if row.get("prefer_torch"):
         releases = [build.version for build in loader.load().builds]
         _check_among("release in `prefer_torch`", [row["prefer_torch"]], releases)
-    for specifier in (row["torch"], *(row[key]["range"] for key in ("capability", "cuda") if row.get(key))):
+    torch = "" if row["torch"] == WITHOUT_TORCH else row["torch"]
+    for specifier in (torch, *(row[key]["range"] for key in ("capability", "cuda") if row.get(key))):
         try:
             SpecifierSet(specifier)
         except InvalidSpecifier:

@@ -14,7 +14,7 @@ import yaml
 from ...module_utils.common.formats import digest
 from ..catalogue import loader
 from ..catalogue.records import Catalogue
-from ..catalogue.stacks import Extra, Recipe, StackDefinition, StackFile, from_document
+from ..catalogue.stacks import LATER_STACKS, Extra, Recipe, StackDefinition, StackFile, from_document
 from ..common.errors import InputError, unknown
 from ..common.text_files import read_text
 from . import user_recipes
@@ -89,7 +89,7 @@ def load(files: Iterable[str | Path]) -> Catalogue:
         text = read_text(path, "stack file")
         try:
             stack = _stack(document := yaml.load(text, _Loader), path)
-            if stack.name in stacks:
+            if stack.name in own or (stack.name in stacks and stack.name not in LATER_STACKS):
                 raise InputError(f"there is a stack {stack.name!r} already; give yours another `name`")
         except yaml.YAMLError as error:
             raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
@@ -108,7 +108,7 @@ def _stack(document: Any, path: Path) -> StackDefinition:
     """
     if not isinstance(document, dict):
         raise InputError("it must be a mapping, with keys such as `torch` and `requirements`")
-    own: dict[str, Any] = {"name": path.stem, "imports": ["torch"]}
+    own: dict[str, Any] = {"name": path.stem, "imports": [] if document.get("torch") == "none" else ["torch"]}
     own |= {k: document[k] for k in _keys(StackDefinition) if k in document}
     rows, defaults = own.pop("recipes", [{}]), document.get("defaults", {})
     if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in [*rows, defaults])):

@@ -39,7 +39,7 @@ def on_index(build: Build | None, request: LockRequest) -> list[str]:
     if build is None:
         return ["torch"]
     companions = [name for name in build.companions if name not in build.from_pypi]
-    return ["torch", *companions, *build.from_index]
+    return ["torch", *companions, *build.from_index, *request.get("from_pytorch", ())]
 
 
 def strays(versions: Mapping[str, str], direct: Collection[str], build: Build, request: LockRequest) -> Iterator[str]:

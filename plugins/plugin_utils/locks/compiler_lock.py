@@ -12,7 +12,7 @@ MODES = ("auto", "always", "never")
 def can_compile(stack: StackPlan) -> bool:
     """Tell whether gpufleet provides for torch.compile in this environment."""
     pins = stack["pins"]
-    return not stack["install"].get("docker") and not runtime_of(pins) and version_key(pins["torch"]) >= (2,)
+    return not stack["install"].get("docker") and not runtime_of(pins) and version_key(pins.get("torch", "0")) >= (2,)
 
 
 def plan_gcc(stack: StackPlan) -> tuple[ToolkitPlan, LockRequest]:

@@ -14,7 +14,8 @@ from ..inputs.request import TOOLKIT_PINS, Request
 from ..solver.decisions import user_variables
 from .store import LockStore
 
-_NO_BEARING_ON_PINS = ("environment", "editable", "patch", "env", "job", "docker")
+_NO_BEARING_ON_PINS = ("environment", "editable", "patch", "env", "job", "docker", "skip_imports")
+_FOLLOWS_THE_FILES = ("local", "notes", "last_commit")
 _SHAPING = ("pins", "settings", "environment", "extras", "arguments", "job", "capabilities", "install")
 _OWN_FILES: tuple[Literal["check", "patch"], ...] = (
     "check",
@@ -31,7 +32,9 @@ def request_digests(request: Request, host: Host, sources: list[str], catalogue:
     asked = {name: value for name, value in asdict(request).items() if value}
     if request.submodules is not None:
         asked["submodules"] = list(request.submodules)
-    pinning = {name: value for name, value in asked.items() if name not in _NO_BEARING_ON_PINS}
+    if request.project:  # what it needs counts, and not where it is
+        asked["project"] = {**request.project, "path": ""}
+    pinning = {name: value for name, value in asked.items() if name not in (*_NO_BEARING_ON_PINS, *_FOLLOWS_THE_FILES)}
     key = digest([pinning, host.capabilities, host.machine, sorted(sources)])
     basis = digest([key, catalogue.own.get(request.name), has_common_glibc(host)])
     cards: list[list[object]] = [[card.name, card.memory_mib] for card in (*host.gpus, *host.accelerators)]

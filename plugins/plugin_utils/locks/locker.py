@@ -1,6 +1,8 @@
 """Find or make the lock of a planned stack or toolkit."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -11,7 +13,7 @@ from ...module_utils.common.formats import digest
 from ...module_utils.common.schema import CondaLock, Lock, LockRequest, StackPlan
 from ...module_utils.fetch.credentials import with_login
 from ...module_utils.prefix import micromamba
-from ..common.errors import LockError
+from ..common.errors import LockError, NoSolutionError
 from ..inputs.mirrors import Network
 from .resolvers import conda as resolver_conda
 from .resolvers import extensions, nvidia_redist, pypi
@@ -38,8 +40,8 @@ class Locker:
 
     def stack(self, stack: StackPlan) -> tuple[Lock | None, bool]:
         """Return the lock, and whether this call made it or would."""
-        request = stack["install"]["lock_request"]
-        return self.store.ensure_lock(self.path(stack), lambda: self.resolve(request), self.check_mode)
+        resolve = partial(self.resolve, stack["install"]["lock_request"], stack.get("fit", {}).get("versions"))
+        return self.store.ensure_lock(self.path(stack), resolve, self.check_mode)
 
     def steady(self, label: str, inputs: object, fresh: Callable[[], _Answer]) -> _Answer:
         """Return the answer that this host first got to these inputs, until `gpufleet lock --upgrade`."""
@@ -57,19 +59,45 @@ class Locker:
             return None
         return self.store.held(self.store.record(self.store.host).get("held", {}).get(_part(label, inputs)))
 
-    def resolve(self, request: LockRequest) -> Lock:
+    def resolve(self, request: LockRequest, prefer: Mapping[str, str] | None = None) -> Lock:
+        with ThreadPoolExecutor(1) as pool:
+            conda = pool.submit(self._conda, request)
+            wheels = self.wheels(request, prefer)
+            return {"request": request, "conda": conda.result(), **wheels}
+
+    def wheels(self, request: LockRequest, prefer: Mapping[str, str] | None = None) -> Lock:
+        """Resolve the Python packages, and the sources of the extensions. Versions in `prefer` stay if they can."""
         pytorch = self.network.mirrors("pytorch")[: None if request["torch_variant"] else 1]
-        resolve = partial(pypi.resolve, refresh=self.refresh)
+        resolve = partial(pypi.resolve, refresh=self.refresh, prefer=prefer)
         whole, fixed = request, Lock()
         if "extensions" in request:
-            sources, needed = _from_first(extensions.resolve, request, product(self.network.mirrors("pypi")))
+            sources, needed = self.from_pypi(partial(extensions.resolve, request))
             whole = {**request, "requirements": [*request["requirements"], *needed]}
             fixed = {"extensions": sources}
-        wheels = _from_first(resolve, whole, product(self.network.mirrors("pypi"), pytorch))
-        return {"request": request, "conda": self._conda(request), **wheels, **fixed}
+        return {**_from_first(partial(resolve, whole), product(self.network.mirrors("pypi"), pytorch)), **fixed}
+
+    def from_pypi(self, ask: Callable[[str], _Answer]) -> _Answer:
+        """Ask each mirror of PyPI in turn."""
+        return _from_first(ask, product(self.network.mirrors("pypi")))
+
+    def from_pytorch(self, ask: Callable[[str], _Answer]) -> _Answer:
+        return _from_first(ask, product(self.network.mirrors("pytorch")))
+
+    def from_conda(self, ask: Callable[[str], _Answer]) -> _Answer:
+        return _from_first(ask, product(self.network.mirrors("conda")))
+
+    def move(self, stack: StackPlan, old: Lock, prefer: Mapping[str, str]) -> None:
+        """Lock a stack anew, changing no more of its old lock than the versions that `prefer` lacks."""
+        request = stack["install"]["lock_request"]
+        is_same = all(old["request"][key] == request[key] for key in ("conda", "glibc"))
+        lock: Lock = {**old, "request": request, "conda": old["conda"] if is_same else self._conda(request)}
+        if old["git"] and request["git"] and request["git"]["package"] in prefer:
+            request = {**request, "git": old["git"]}
+        lock.update(self.wheels(request, stack.get("fit", {}).get("versions", prefer)))
+        self.store.replace_lock(self.store.own_lock(self.path(stack).name).name, json.dumps(lock, indent=1))
 
     def _conda(self, request: LockRequest) -> CondaLock:
-        return _from_first(resolver_conda.resolve, request, product(self.network.mirrors("conda")))
+        return self.from_conda(partial(resolver_conda.resolve, request))
 
     def python(self, machine: str) -> CondaLock:
         """Return the conda packages of a Python that runs on any system."""
@@ -80,11 +108,11 @@ class Locker:
         """Find or make a lock of conda packages and NVIDIA's archives alone."""
 
         def resolve() -> Lock:
-            nvidia = product(self.network.mirrors("nvidia"))
+            nvidia, redist = product(self.network.mirrors("nvidia")), request["redist"]
             return {
                 "request": request,
                 "conda": self._conda(request) if request["conda"] else None,
-                "redist": _from_first(nvidia_redist.resolve, request["redist"], nvidia) if request["redist"] else [],
+                "redist": _from_first(partial(nvidia_redist.resolve, redist), nvidia) if redist else [],
             }
 
         return self.store.ensure_lock(
@@ -96,11 +124,12 @@ def _part(label: str, inputs: object) -> str:
     return f"{label} {digest(inputs)}"
 
 
-def _from_first(resolve: Callable[..., _Answer], request: object, mirrors: Iterable[tuple[str, ...]]) -> _Answer:
+def _from_first(resolve: Callable[..., _Answer], mirrors: Iterable[tuple[str, ...]]) -> _Answer:
     errors = []
     for urls in mirrors:
         try:
-            return resolve(request, *map(with_login, urls))
+            return resolve(*map(with_login, urls))
         except LockError as error:
-            errors.append(str(error))
-    raise LockError("\nAnd from the next mirror: ".join(dict.fromkeys(errors)))
+            errors.append(error)
+    kind = NoSolutionError if any(isinstance(error, NoSolutionError) for error in errors) else LockError
+    raise kind("\nAnd from the next mirror: ".join(dict.fromkeys(map(str, errors))))

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.common.schema import BuiltPlan, DriverPlan, HostPlan, StackPlan
+from ...module_utils.common.schema import BuiltPlan, ConflictRow, DriverPlan, HostPlan, StackPlan
 from ..catalogue.records import Catalogue
 from ..catalogue.stacks import APEX
 from ..common.errors import LockError
 from ..inputs.host import Host
 from ..inputs.request import Request
+from ..solver.rules import Problem
 from ..solver.solver import solve
 from . import companions, locked_plan, recovery
+from .fits import Fits
 from .store import LockStore
 
 
@@ -24,6 +26,7 @@ def plan_host(
     pytorch_answers: Callable[[], bool],
     driver_plan: DriverPlan | None = None,
     installed: Mapping[str, BuiltPlan] | None = None,
+    fits: Fits | None = None,
 ) -> HostPlan:
     """Plan a host, keeping what it was given before.
 
@@ -48,14 +51,22 @@ def plan_host(
 
     def keep(request: Request, fresh: StackPlan | None) -> StackPlan | None:
         name = request.label
+        if fresh and "fit" in fresh and fits and fits.staying(name) is not None:
+            return fresh
         if stack := locked_plan.held_plan(store, choices.get(name, {}), marks[name], request, fresh):
             otherwise[name] = "plan it otherwise" if fresh else "refuse it"
         return stack or fresh
 
-    plan = solve(host, requests, sources, catalogue, held, keep)
+    def fit(problem: Problem) -> Problem | list[ConflictRow]:
+        name = problem.request.label
+        return fits.fitted(problem, marks[name], held.get(name), (installed or {}).get(name)) if fits else problem
+
+    plan = solve(host, requests, sources, catalogue, held, keep, fit)
     unlocked = [stack["pins"] for name, stack in plan["stacks"].items() if stack["pins"] != held.get(name)]
     if any(pins["source"] == "pytorch" for pins in unlocked) and not pytorch_answers():
-        plan = solve(host, requests, [source for source in sources if source != "pytorch"], catalogue, held, keep)
+        others = [source for source in sources if source != "pytorch"]
+        plan = solve(host, requests, others, catalogue, held, keep, fit)
+    plan["warnings"] += dict.fromkeys(fits.warnings if fits else ())
     plan["warnings"] += (
         f"{name} is held as it was locked; this release would {verdict}: see `gpufleet lock --upgrade --check`"
         for name, verdict in otherwise.items()

@@ -16,7 +16,7 @@ from ..common.errors import LockError
 from ..inputs.host import Host
 from .store import LockStore
 
-_MAIN_PINS = {"python", "torch", "variant", "source"}
+_MAIN_PINS = {"python", "variant", "source"}
 _WORD = r"\w[\w.+!~-]*"
 _ROW = {"name": _WORD, "version": _WORD, "file": rf"({_WORD}/)?{_WORD}", "sha256": "[0-9a-f]{64}"}
 
@@ -66,7 +66,8 @@ def _is_plain(lock: Lock) -> bool:
             _is_as_asked(each, lock["extensions"][each["name"]]) for each in lock["request"].get("extensions", ())
         ):
             return False
-        return all(row["index"] in ("pypi", "pytorch") for row in lock["wheels"]) and all(
+        others = lock["request"].get("indexes", {})
+        return all(row["index"] in ("pypi", "pytorch") or row["name"] in others for row in lock["wheels"]) and all(
             re.fullmatch(pattern, str(row.get(key, ""))) for row in rows for key, pattern in _ROW.items()
         )
     except (HostError, KeyError, TypeError):

@@ -34,7 +34,8 @@ class LockStore:
         self.offline, self._note = offline, note
 
     def lock_path(self, stack: str, pins: dict[str, str], request: LockRequest) -> Path:
-        name = "-".join([stack, *filter(None, [pins.get(stack)]), f"torch{pins['torch']}", pins["variant"]])
+        parts = [stack, pins.get(stack), "torch" in pins and f"torch{pins['torch']}", pins["variant"]]
+        name = "-".join(part for part in parts if part)
         return self.folder / "locks" / f"{name}-{digest(request)}.json"
 
     def ensure_lock(

@@ -61,6 +61,14 @@ class Draft:
         names = read(_used(self.new.folder, self.new.host)).splitlines()
         return sorted({name.removeprefix("locks/") for name in names if name.startswith("locks/")})
 
+    @property
+    def packages(self) -> set[str]:
+        """Name the Python packages of the host's locks."""
+        locks = [self.new.lock(self.new.folder / "locks" / name) or {} for name in self.locks]
+        from_git = {git["package"] for lock in locks if (git := lock.get("git"))}
+        sources = {each["name"] for lock in locks for each in lock.get("request", {}).get("sources", ())}
+        return {*from_git, *sources, *(row["name"] for lock in locks for row in lock.get("wheels", ()))}
+
     def changes(self, stacks: Iterable[str]) -> Iterator[Change]:
         """Yield each difference, with `of` (an environment, toolkit or extension), `name`, `old` and `new`."""
         before, after = (store.choices(store.host) for store in (self.old, self.new))
@@ -105,6 +113,8 @@ def _packages(store: LockStore, name: str) -> dict[str, str]:
     found = {f"conda's {row['name']}": f"{row['version']}#{row['sha256'][:8]}" for row in conda}
     found |= {row["name"]: f"{row['version']}#{row['sha256'][:8]}" for row in lock.get("wheels", ())}
     found |= {Path(row["file"]).name: row["sha256"][:8] for row in lock.get("redist", ())}
+    for package in lock.get("request", {}).get("sources", ()):
+        found[package["name"]] = package.get("commit") or package["sha256"]
     for extension, source in lock.get("extensions", {}).items():
         found[extension] = source.get("commit") or f"{source.get('version', 'archive')}#{source['sha256'][:8]}"
     return found | ({"commit": git["commit"]} if "commit" in git else {})

@@ -35,9 +35,10 @@ def find(
     ranked = rules.candidates(solver.problem_of(_weakest(list(kinds)), request, sources, catalogue))
     best = next(candidate for candidate in ranked if _choice(candidate) in shared)
     version, torch, variant, python = _choice(best)
-    request = replace(
-        request, version=version, pins={**request.pins, "torch": torch, "variant": variant, "python": python}
-    )
+    build = {"torch": torch, "variant": variant}
+    if not best.build.has_torch:
+        build = {"cuda": variant.removeprefix("cu")} if best.build.toolkit else {"variant": variant}
+    request = replace(request, version=version, pins={**request.pins, **build, "python": python})
     plans = [solver.solve(host, [request], sources, catalogue)["stacks"][request.label] for host in kinds]
     # A recipe lists each setting's values from the most demanding to the least.
     settings = {

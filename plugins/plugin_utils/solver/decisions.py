@@ -26,6 +26,7 @@ def stack_plan(chosen: Candidate, problem: Problem) -> StackPlan:
     values = {name: value for name, value, _ in (*pins, *settings)}
     variables = list(_variables(chosen, problem, values))
     reasons = {name: reason for name, _, reason in (*pins, *settings, *variables)}
+    reasons |= request.fit.get("reasons", {})
     for name in request.pins.keys() & reasons.keys():
         reasons[name] = f"{PINNED}; {reasons[name]}" if name == "variant" else PINNED
     arguments = [argument.format_map(values) for argument in recipe.arguments]
@@ -41,8 +42,10 @@ def stack_plan(chosen: Candidate, problem: Problem) -> StackPlan:
         "job": job,
         "reasons": reasons | ({"job": sized} if job else {}),
         "capabilities": chosen.capabilities(problem.host),
-        "warnings": [*_warnings(chosen, problem), *tight],
+        "warnings": [*_warnings(chosen, problem), *tight, *request.fit.get("warnings", ())],
     }
+    if "imports" in request.fit:
+        plan.update({"fit": request.fit, "notes": list(dict.fromkeys([*request.notes, *request.fit["notes"]]))})
     if request.environment:
         plan["user_variables"] = list(request.environment)
     return plan
@@ -67,8 +70,11 @@ def _release(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
         yield stack.package, cast(str, recipe.version), reason
     shared = set(recipe.python) & set(chosen.build.pythons)
     among = f"the first choice of the {len(shared)} that suit" if len(shared) > 1 else "the only one that suits"
-    yield "python", chosen.python, f"{among} both {recipe} and this torch"
-    yield "torch", chosen.build.version, _torch_reason(chosen, problem)
+    if chosen.build.has_torch:
+        yield "python", chosen.python, f"{among} both {recipe} and this torch"
+        yield "torch", chosen.build.version, _torch_reason(chosen, problem)
+    else:
+        yield "python", chosen.python, f"{among} {recipe}"
 
 
 def _torch_reason(chosen: Candidate, problem: Problem) -> str:
@@ -111,6 +117,9 @@ def _with_obstacle(reason: str, ahead: list[Candidate], problem: Problem) -> str
 
 def _build(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
     build, toolkit = chosen.build, chosen.build.toolkit
+    if not build.has_torch:
+        yield from _cuda_alone(chosen, problem)
+        return
     source = next(source for source in build.sources if source in problem.sources)
     yield "variant", build.variant, _variant_reason(chosen, problem)
     yield (
@@ -136,6 +145,17 @@ def _build(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
             f"what nvcc {toolkit.version} compiles for compute capability {' and '.join(problem.host.capabilities)}"
         )
         yield "arch_list", ";".join(sorted(targets, key=version_key)), reason
+
+
+def _cuda_alone(chosen: Candidate, problem: Problem) -> Iterator[Decision]:
+    toolkit = chosen.build.toolkit
+    if toolkit:
+        yield "variant", chosen.build.variant, f"the newest CUDA that both driver {problem.driver} and the GPUs run"
+        yield "cuda", toolkit.version.partition(".")[0], "the packages bring this runtime, so they need no toolkit"
+    else:
+        yield "variant", "cpu", "the GPUs are not used" if problem.host.gpus else "this host has no GPU"
+    yield "source", "pypi", "it has all the packages"
+    yield "gcc", problem.request.pins.get("gcc", str(chosen.gcc_range[-1])), "should anything be compiled"
 
 
 def _best_code(capability: str, chosen: Candidate) -> int:

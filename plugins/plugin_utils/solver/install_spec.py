@@ -25,7 +25,7 @@ def lock_request(
     if chosen.plugin:
         wanted += chosen.plugin.packages()
     requirements = [
-        f"torch=={build.version}",
+        *([f"torch=={build.version}"] if build.has_torch else []),
         *build.requirements,
         *(f"{name}=={planned[name]}" for name in recipe.packages),
         *(f"{item}=={build.companions[item]}.*" if item in build.companions else item for item in wanted),
@@ -35,7 +35,8 @@ def lock_request(
     # 0.11 is enough. The other classes keep the floor that is part of the names of their released locks.
     conda = [f"python={chosen.python}", "uv>=0.11" if chosen.plugin else "uv>=0.12"]
     conda += [item for row in extensions for item in row.get("conda", ())]
-    if recipe.compiles or (request.git and recipe.git_compiles):
+    conda += [item for item in request.fit.get("conda", ()) if item not in conda]
+    if recipe.compiles or (request.git and recipe.git_compiles) or request.fit.get("compiles"):
         conda.append(f"gxx={pins['gcc']}")
     asked: LockRequest = {
         "machine": build.machine,
@@ -59,7 +60,8 @@ def lock_request(
         asked["compiled"] = sorted(row["name"] for row in extensions)
     if request.constraints:  # an empty key would rename every stored lock
         asked["constraints"] = [_without_variant(item) for item in request.constraints]
-    return asked
+    further = {key: value for key, value in request.fit.get("lock_request", {}).items() if value}
+    return {**asked, **cast(LockRequest, further)}
 
 
 def _to_lock(extension: OwnExtension) -> OwnExtension:
@@ -85,13 +87,14 @@ def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, str], sett
     compiles_later = any(extension.get("gpu_code") is False for extension in request.extensions)
     needs_toolkit = recipe.toolkit or compiles_later or any("toolkit" in row for row in extensions)
     cuda = f"cuda-{pins['cuda']}" if needs_toolkit and "arch_list" in pins else None
+    of_torch = [TORCH_BINARIES] if chosen.build.has_torch else []
     spec: InstallSpec = {
         "lock_request": lock_request(chosen, problem, pins, extensions),
         "editable": request.editable,
         "patch": None if request.patch == "none" else request.patch or recipe.patch,
         "patch_optional": bool(recipe.patch_optional and request.git and not request.patch),
         "imports": list(stack.imports),
-        "binaries": [TORCH_BINARIES, *recipe.binaries, *(f"{module.replace('.', '/')}.*so" for module in modules)],
+        "binaries": [*of_torch, *recipe.binaries, *(f"{module.replace('.', '/')}.*so" for module in modules)],
         "check": stack.check,
         "launchers": dict(stack.launchers),
         "absent_flags": dict(recipe.absent_flags),
@@ -102,4 +105,10 @@ def install_spec(chosen: Candidate, problem: Problem, pins: dict[str, str], sett
     }
     if request.extensions:
         spec["extensions"] = list(request.extensions)
+    if request.local:
+        spec["local"] = list(request.local)
+    if "imports" in request.fit:
+        spec["packages"] = [name for name in request.fit["imports"] if name not in request.skip_imports]
+    if "last_commit" in request.fit:
+        spec["last_commit"] = request.fit["last_commit"]
     return spec

@@ -61,6 +61,7 @@ def _lines(plan: HostPlan) -> Iterator[str]:
             yield f"    job: {sizes}  {stack['reasons']['job']}"
         for extension in stack.get("extensions", ()):
             yield f"    {extension['name']:<12} {extension['version'] or '':<11} {extension['reason']}"
+        yield from (f"    note: {note}" for note in stack.get("notes", ()))
         yield from (f"    warning: {warning}" for warning in stack["warnings"])
 
 

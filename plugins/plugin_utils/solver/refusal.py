@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 
 from ...module_utils.common.schema import Change
 from ..catalogue.records import SOURCES, Build, cuda_of
+from ..catalogue.stacks import WITHOUT_TORCH
 from ..common.plan import Conflict, Violation
-from ..common.versions import starts_with, version_key
+from ..common.versions import satisfies, starts_with, version_key
 from ..inputs.request import TOOLKIT_PINS
 from ..vendors.nvidia.driver_rules import branch_range
 from ..vendors.registry import vendor_of
-from .rules import Candidate, Problem, candidates, recipes_for, violations
+from .rules import Candidate, Problem, candidates, recipes_for, requirement, violations
 
 # How much each change asks of the user.
 _COST = {
@@ -38,7 +39,8 @@ def conflicts(problem: Problem) -> list[Conflict]:
         return [Conflict("hardware", message, f"use {' or '.join(served)}", problem.request.label)]
     judged = [(candidate, violations(candidate, problem)) for candidate in candidates(problem)]
     asked_for = [pair for pair in judged if all(broken.kind != "pin" for broken in pair[1])]
-    causes = min(asked_for, key=lambda pair: _cost(pair[1]))[1] if asked_for else [_nothing_matches(problem)]
+    asked_for = [pair for pair in asked_for if not _is_another_torch(pair[1])] or asked_for
+    causes = _causes(asked_for, problem) if asked_for else [_nothing_matches(problem)]
     mendable = [pair for pair in judged if _cost(pair[1]) < _IMPOSSIBLE]
     if not mendable:
         change, way_out = (
@@ -48,8 +50,31 @@ def conflicts(problem: Problem) -> list[Conflict]:
     else:
         candidate, broken = min(mendable, key=lambda pair: (_cost(pair[1]), _distance(pair[0], problem)))
         change = _change(broken)
-        way_out = f"{' and '.join(_steps(change, problem))}; that gives {candidate.build} on Python {candidate.python}"
+        steps = " and ".join(_steps(change, problem, candidate))
+        way_out = f"{steps}; that gives {candidate.build} on Python {candidate.python}"
     return [Conflict(cause.kind, cause.message, way_out, problem.request.label, change) for cause in causes]
+
+
+def _is_another_torch(broken: list[Violation]) -> bool:
+    """Tell whether a candidate is outside the range of torch in the user's packages, and so not what was asked for."""
+    return any("torch" in violation.fix.get("packages", ()) for violation in broken)
+
+
+def _causes(judged: list[tuple[Candidate, list[Violation]]], problem: Problem) -> list[Violation]:
+    """Return what stops the nearest candidate. That a version which nobody asked for lacks an extra is no cause."""
+    request, machine = problem.request, problem.host.machine
+    nearest, causes = min(judged, key=lambda pair: _cost(pair[1]))
+    lacking = set(request.extras) - set(nearest.recipe.extras)
+    if not any(cause.kind == "stack" and lacking.intersection(cause.fix.get("without", ())) for cause in causes):
+        return causes
+    if offering := [broken for candidate, broken in judged if lacking <= set(candidate.recipe.extras)]:
+        return min(offering, key=_cost)
+    recipes = [each for each in recipes_for(problem) if request.version in (None, each.version)]
+    machines = sorted({name for each in recipes if lacking <= set(each.extras) for name in each.machines})
+    if not machines or machine in machines:
+        return causes
+    offered = f"{request.name} with {' and '.join(sorted(lacking))} is offered only for {' and '.join(machines)}"
+    return [Violation("hardware", f"{offered}; this host is {machine}")]
 
 
 def _cost(broken: list[Violation]) -> int:
@@ -70,9 +95,11 @@ def _distance(candidate: Candidate, problem: Problem) -> list[int]:
     series = {version_key(build.version)[:2] for build in problem.catalogue.builds} | {
         (3, minor) for minor in range(30)
     }
-    distances = []
+    distances, pins = [], dict(problem.request.pins)
+    for wanted in (item for item in map(requirement, problem.request.packages) if item.name == "torch"):
+        pins.setdefault("torch", next((each.version for each in wanted.specifier), ""))
     for version, key in ((candidate.build.version, "torch"), (candidate.python, "python")):
-        if pinned := re.match(r"\d+(\.\d+)?", problem.request.pins.get(key, "")):
+        if pinned := re.match(r"\d+(\.\d+)?", pins.get(key, "")):
             low, high = sorted([version_key(version)[:2], version_key(pinned.group())])
             distances.append(sum(low <= each < high for each in series))
     variant, lines = problem.request.pins.get("variant", "cpu"), list(problem.catalogue.toolkits)
@@ -97,11 +124,17 @@ def _change(broken: list[Violation]) -> Change:
     return change
 
 
-def _steps(change: Change, problem: Problem) -> list[str]:
+def _steps(change: Change, problem: Problem, candidate: Candidate) -> list[str]:
     steps = [f"pin {key}={value}" if value else f"drop the {key} pin" for key, value in change.get("pins", {}).items()]
     own = [extension["name"] for extension in problem.request.extensions]
     steps += [f"drop the {name} {'extension' if name in own else 'extra'}" for name in change.get("without", ())]
-    steps += [f"take {name} out of your packages" for name in change.get("packages", ())]
+    for name in change.get("packages", ()):
+        if name == "torch":
+            steps.append(f"allow torch {candidate.build.version} in your packages")
+        elif name == problem.catalogue.stacks[problem.request.name].package:
+            steps.append(f"take {name} out of your packages (the stack pytorch takes any release of it)")
+        else:
+            steps.append(f"take {name} out of your packages")
     vendor = vendor_of(problem.host)
     if vendor and vendor.runtime.toolkit in change:
         steps.append(vendor.how_to_get_toolkit(str(change.get(vendor.runtime.toolkit))))
@@ -121,7 +154,13 @@ def _steps(change: Change, problem: Problem) -> list[str]:
 def _nothing_matches(problem: Problem) -> Violation:
     """Narrow torch's builds pin by pin to find the one that leaves nothing. If some remain, the stack is the cause."""
     request, machine = problem.request, problem.host.machine
+    allowed, python = request.needs.python if request.needs else "", request.pins.get("python")
+    if python and not satisfies(f"{python}.99", allowed):
+        return Violation("stack", f"the project needs Python {allowed}, not {python}")
     builds = [build for build in problem.catalogue.builds if build.machine == machine]
+    if recipes_for(problem)[0].torch == WITHOUT_TORCH:
+        asked = ", ".join(f"{key} {value}" for key, value in request.pins.items())
+        return Violation("stack", f"{request.name} is not offered with {asked or 'this hardware'}")
     subject = "torch"
     offers: dict[str, Callable[[Build], Sequence[str]]] = {
         "torch": lambda build: [build.version],

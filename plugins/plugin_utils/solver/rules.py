@@ -8,12 +8,14 @@ from packaging.requirements import Requirement
 
 from ...module_utils.binaries.fatbin import runs_on
 from ...module_utils.common.schema import Change
+from ..catalogue import loader
 from ..catalogue.records import SOURCES, Build, Catalogue
-from ..catalogue.stacks import APEX, Recipe
+from ..catalogue.stacks import APEX, WITHOUT_TORCH, Recipe
 from ..common.plan import Violation
 from ..common.versions import satisfies, starts_with, version_key
 from ..extensions import rows
 from ..inputs.host import Host
+from ..inputs.projects.needs import linux_with
 from ..inputs.request import TOOLKIT_PINS, Request
 from ..vendors.base import TorchPlugin
 from ..vendors.nvidia.driver_rules import branch, branch_range, meets
@@ -53,12 +55,13 @@ class Candidate:
 def candidates(problem: Problem) -> Iterator[Candidate]:
     """Yield recipes in their order; within each the newest torch, then its best build, then the best Python."""
     for recipe in recipes_for(problem):
+        has_torch = recipe.torch != WITHOUT_TORCH
         builds = [
             build
-            for build in problem.catalogue.builds
+            for build in (problem.catalogue.builds if has_torch else problem.catalogue.builds_without_torch)
             if build.machine == problem.host.machine
             and build.machine in recipe.machines
-            and satisfies(build.version, recipe.torch)
+            and (not has_torch or satisfies(build.version, recipe.torch))
             and (not build.unconfirmed or problem.request.pins.get("variant") == build.variant)
             and (not recipe.cuda or (build.toolkit and satisfies(build.toolkit.version, recipe.cuda["range"])))
         ]
@@ -98,7 +101,7 @@ def platform(candidate: Candidate, problem: Problem) -> rows.Platform:
 
 
 def violations(candidate: Candidate, problem: Problem) -> list[Violation]:
-    every = (_pins, _own_packages, _recipe, _own_extensions, _gpus, _vendor, _driver, _system)
+    every = (_pins, _fit, _own_packages, _recipe, _own_extensions, _gpus, _vendor, _driver, _system)
     return [broken for rule in every for broken in rule(candidate, problem)]
 
 
@@ -176,8 +179,23 @@ def _pins(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
             yield Violation("compiler", message, {"pins": {key: str(fits[-1])}})
         elif key not in (*actual, "gcc", *TOOLKIT_PINS, *recipe.packages, *recipe.settings):
             yield Violation("stack", f"{recipe} is installed without {key}", {"pins": {key: None}})
+        elif key in recipe.packages and not satisfies(value, loader.made_for_torch(key, build.version) or ""):
+            message = f"{key} {value} was not made for torch {build.version}, which {recipe} needs"
+            yield Violation("stack", message, {"pins": {key: recipe.packages[key]}})
     if problem.host.gpus and not build.toolkit and request.pins.get("variant") != "cpu":
         yield Violation("pin", "a CPU build would leave the GPUs idle", {"pins": {"variant": "cpu"}})
+
+
+def _fit(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
+    """Check what the user's packages have chosen, and the Pythons that their project allows."""
+    request, build = problem.request, candidate.build
+    actual = {"python": candidate.python, "torch": build.version, "variant": build.variant}
+    actual["recipe"] = candidate.recipe.version or ""
+    if any(actual[key] != value for key, value in request.fit.get("pins", {}).items()):
+        yield Violation("pin", "the packages were resolved for another build")
+    allowed = request.needs.python if request.needs else ""
+    if allowed and not any(satisfies(f"{candidate.python}.{patch}", allowed) for patch in (0, 99)):
+        yield Violation("pin", f"the project needs Python {allowed}")
 
 
 @cache
@@ -193,7 +211,9 @@ def planned_versions(candidate: Candidate, problem: Problem) -> dict[str, str]:
     for name in recipe.kernels:
         if release := rows.fitting(name, platform(candidate, problem)).get("release"):
             versions[name] = release["version"]
-    return {**versions, **own, "torch": f"{candidate.build.version}+{candidate.build.variant}"}
+    if candidate.build.has_torch:
+        own["torch"] = f"{candidate.build.version}+{candidate.build.variant}"
+    return {**versions, **own}
 
 
 def _own_packages(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
@@ -203,7 +223,9 @@ def _own_packages(candidate: Candidate, problem: Problem) -> Iterator[Violation]
     """
     versions = planned_versions(candidate, problem) if problem.request.packages else {}
     for wanted in map(requirement, problem.request.packages):
-        if wanted.name in versions and not wanted.specifier.contains(versions[wanted.name]):
+        if wanted.name not in versions or wanted.specifier.contains(versions[wanted.name]):
+            continue
+        if not wanted.marker or wanted.marker.evaluate(linux_with(candidate.python, problem.host.machine)):
             message = f"your packages ask for {wanted}, and {candidate.recipe} has {versions[wanted.name]} here"
             yield Violation("stack", message, {"packages": [wanted.name]})
 
@@ -225,7 +247,11 @@ def _own_extensions(candidate: Candidate, problem: Problem) -> Iterator[Violatio
     """Check the user's extensions. For another version of one in the catalogue, only the card is judged."""
     capabilities = candidate.capabilities(problem.host)
     for name in (extension["name"] for extension in problem.request.extensions):
-        if not capabilities:
+        if not candidate.build.has_torch:
+            yield Violation(
+                "stack", f"{name} is built against torch, and {candidate.recipe} has none", {"without": [name]}
+            )
+        elif not capabilities:
             yield Violation("capability", f"{name} is compiled for a GPU, and none is used", {"without": [name]})
         elif reason := rows.too_old_a_card(name, capabilities):
             yield Violation("capability", reason, {"without": [name]})
@@ -290,6 +316,6 @@ def _system(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
     if host.glibc and version_key(host.glibc) < version_key(needed):
         message = f"{needer} needs glibc {needed}; {host.os or 'this host'} has {host.glibc}"
         yield Violation("glibc", message, {"glibc": needed})
-    if not set(build.sources) & set(problem.sources):
+    if build.has_torch and not set(build.sources) & set(problem.sources):
         message = f"{build} is only on {SOURCES[build.sources[0]]}, which is not configured or does not answer"
         yield Violation("source", message, {"source": build.sources[0]})

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import cast
 
-from ...module_utils.common.schema import CardRow, DriverAdvice, HostPlan, StackPlan
-from ..catalogue.records import Catalogue
+from ...module_utils.common.schema import CardRow, ConflictRow, DriverAdvice, HostPlan, StackPlan
+from ..catalogue.records import NO_TORCH, Catalogue
 from ..extensions import outlook
 from ..inputs.host import Host
 from ..inputs.request import Request
@@ -25,23 +25,28 @@ def solve(
     catalogue: Catalogue,
     held: Mapping[str, Mapping[str, str]] | None = None,
     keep: Callable[[Request, StackPlan | None], StackPlan | None] = lambda _, fresh: fresh,
+    fit: Callable[[Problem], Problem | list[ConflictRow]] = lambda problem: problem,
 ) -> HostPlan:
     """Return one host's plan, as docs/reference/commands.md describes it.
 
     `held` gives, by environment, the pins of an earlier lock. They are kept for as long as they pass the rules.
-    `keep` may put an earlier plan in place of a stack's, or of its refusal.
+    `keep` may put an earlier plan in place of a stack's, or of its refusal. `fit` may narrow a problem to what its
+    packages allow, or refuse it.
     """
-    conflicts = host_rules.host_conflicts(host, catalogue)
+    conflicts = [conflict.as_row() for conflict in host_rules.host_conflicts(host, catalogue)]
     advice = None if conflicts else _advice(host, catalogue)
     stacks = {}
     if not conflicts:
         for request in requests:
             problem, left_out = _with_optional_extras(problem_of(host, request, sources, catalogue))
-            fresh = _solve_stack(problem, (held or {}).get(request.label))
+            fitted = fit(problem)
+            fresh = None if isinstance(fitted, list) else _solve_stack(fitted, (held or {}).get(request.label))
             if stack := keep(request, fresh and {**fresh, "warnings": [*left_out, *fresh["warnings"]]}):
                 stacks[request.label] = stack
+            elif isinstance(fitted, list):
+                conflicts += fitted
             else:
-                conflicts += refusal.conflicts(problem)
+                conflicts += [conflict.as_row() for conflict in refusal.conflicts(fitted)]
     return {
         "name": host.name,
         "status": "refused" if conflicts else "ok",
@@ -53,7 +58,7 @@ def solve(
         "glibc": host.glibc,
         "machine": host.machine,
         "stacks": {} if conflicts else stacks,
-        "conflicts": [conflict.as_row() for conflict in conflicts],
+        "conflicts": conflicts,
         "warnings": list(_warnings(host, catalogue)),
     }
 
@@ -84,20 +89,20 @@ def _with_optional_extras(problem: Problem) -> tuple[Problem, list[str]]:
 
 def _solve_stack(problem: Problem, held: Mapping[str, str] | None) -> StackPlan | None:
     best = next(valid(problem), None)
-    fresh = _plan(best, problem) if best else None
+    fresh = plan_of(best, problem) if best else None
     if not held:
         return fresh
     package = problem.catalogue.stacks[problem.request.name].package
     keys = [*_HELD_PINS, *filter(None, [package])]
-    if fresh and all(fresh["pins"][key] == held.get(key) for key in keys):
+    if fresh and all(fresh["pins"].get(key) == held.get(key) for key in keys):
         return fresh
     locked = replace(problem, sources=[held["source"]])
     for candidate in valid(locked):
         values = (candidate.python, candidate.build.version, candidate.build.variant, candidate.recipe.version)
-        if values == (held["python"], held["torch"], held["variant"], held.get(package or "")):
-            plan = _plan(candidate, locked)
+        if values == (held["python"], held.get("torch", NO_TORCH), held["variant"], held.get(package or "")):
+            plan = plan_of(candidate, locked)
             for key in keys:
-                if fresh and fresh["pins"][key] != held[key]:
+                if fresh and fresh["pins"].get(key) != held.get(key):
                     plan["reasons"][key] = (
                         f"held by the lock; `gpufleet lock --upgrade` would choose {fresh['pins'][key]}"
                     )
@@ -109,7 +114,7 @@ def valid(problem: Problem) -> Iterator[Candidate]:
     return (candidate for candidate in rules.candidates(problem) if not rules.violations(candidate, problem))
 
 
-def _plan(chosen: Candidate, problem: Problem) -> StackPlan:
+def plan_of(chosen: Candidate, problem: Problem) -> StackPlan:
     plan = decisions.stack_plan(chosen, problem)
     plan["install"] = install_spec(chosen, problem, plan["pins"], plan["settings"])
     if extensions := outlook.of_stack(plan):

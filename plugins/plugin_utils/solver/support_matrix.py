@@ -5,6 +5,7 @@ from itertools import chain, product
 from typing import TypedDict
 
 from ...module_utils.common.schema import HostPlan, StackPlan
+from ...module_utils.common.text import build_name
 from ..catalogue import loader
 from ..catalogue.records import Catalogue
 from ..catalogue.stacks import Extra
@@ -26,7 +27,7 @@ class _Entry(TypedDict, total=False):
 
 def rows(catalogue: Catalogue) -> Iterator[_Entry]:
     """Yield each version, and each of a stack's own extras that brings GPU code."""
-    for stack in catalogue.stacks.values():
+    for stack in (stack for stack in catalogue.stacks.values() if stack.imports):  # a bare Python runs anywhere
         for version in dict.fromkeys(recipe.version for recipe in stack.recipes):
             yield {"name": stack.name, "version": version}
         extras = (pair for recipe in stack.recipes for pair in recipe.extras.items())
@@ -86,7 +87,7 @@ def _text(cell: MatrixCell) -> str:
     if cell["status"] == "refused":
         return f"no: {cell['conflicts'][0]['kind']}"
     pins = cell["pins"]
-    text = f"{pins['torch']}+{pins['variant']}"
+    text = build_name(pins).removeprefix("torch ")
     name, _, extra = cell["stack"].partition(" + ")
     if extra:
         text = f"{name} {pins[name]}, {text}"

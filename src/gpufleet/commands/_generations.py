@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.text import build_name, some_of
 from ansible_collections.gpufleet.stack.plugins.module_utils.envs.additions import in_words
 
 from ..output import results
@@ -51,8 +52,10 @@ def _lines(host: HostOutcome, options: argparse.Namespace) -> Iterator[str]:
         for name, rows in host.get("generations", {}).items():
             for row in rows:
                 marks = "".join(f", {key.replace('_', ' ')}" for key in ("live", "previous", "in_use") if row[key])
-                torch = f"torch {row['pins']['torch']}+{row['pins']['variant']}"
-                yield f"{name} {row['generation']}: {torch}, {row['built']}{marks}"
+                users = (f"{user['name']} (PID {some_of(list(map(str, user['pids'])), 3)})" for user in row["users"])
+                by_whom = f" by {', '.join(users)}" if row["users"] else ""
+                yield f"{name} {row['generation']}: {build_name(row['pins'])}, {row['built']}{marks}{by_whom}"
+                yield f"    {row['bytes'] / 1e9:.1f} GB, of which {row['own_bytes'] / 1e9:.1f} GB are not shared"
                 if changes := row["changes"]:
                     more = (
                         f"; and {len(changes) - _MOST_CHANGES} more, in --json" if len(changes) > _MOST_CHANGES else ""

@@ -17,7 +17,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import what_
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver import solve
 
 from ..output.schema import HostOutcome
-from ._options import pins, request_variables, sources, stacks
+from ._options import mirrors, pins, request_variables, sources, stacks
 
 _USUAL_SIZE = 1 << 16  # a buffer of the full limit for each of many files is slow
 
@@ -25,7 +25,13 @@ _USUAL_SIZE = 1 << 16  # a buffer of the full limit for each of many files is sl
 class Described:
     """The hosts as they were saved, the same with what the options state, and what is asked of them."""
 
-    def __init__(self, options: argparse.Namespace) -> None:
+    def __init__(self, options: argparse.Namespace, locking: bool = False) -> None:
+        """The packages are resolved and judged if the plan is for `locking`, or for a project."""
+        self._network = None
+        if locking or options.project is not None:
+            from ._described_fits import DescribedFits  # the resolvers are slow to import
+
+            self._network = DescribedFits(options)
         self.catalogue = facts = user_stacks.load(options.stack_file)
         self.requests = parse_stacks(stacks(options) or ["pytorch"], facts, pins(options))
         self.sources = sources(options)
@@ -43,8 +49,9 @@ class Described:
             kind = (saved.kind, repr(held))
             if kind not in solved:
                 asked = (self.requests, self.sources, self.catalogue, held)
-                solved[kind] = cast(HostOutcome, solve(host, *asked))
-                if self._is_what_if:
+                plan = self._network.solve(host, *asked) if self._network else solve(host, *asked)
+                solved[kind] = cast(HostOutcome, plan)
+                if self._is_what_if and not any(request.project for request in self.requests):
                     solved[kind]["what_if"] = what_if.compare(saved, host, *asked)
             plans.append({**solved[kind], "name": host.name})
         return plans
@@ -74,7 +81,8 @@ def plans(options: argparse.Namespace) -> list[HostOutcome]:
         return Described(options).plans()
     from ..runner import playbook  # ansible-runner is slow to import, and a described host does without it
 
-    return playbook.run(options, "plan.yml", request_variables(options))
+    given = {f"gpufleet_{name}": url for name, url in mirrors(options).items()}
+    return playbook.run(options, "plan.yml", {**request_variables(options), **given})
 
 
 def read(file: str, facts: records.Catalogue) -> Host:

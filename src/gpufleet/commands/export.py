@@ -1,4 +1,4 @@
-"""write a plan as a requirements file, a conda environment file or a Dockerfile"""
+"""write a plan as a requirements file, a conda environment file, a Dockerfile or an Apptainer definition"""
 
 import argparse
 import sys
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--env", metavar="NAME", help="the environment, where the plan has several")
-    parser.add_argument("--base", metavar="IMAGE", help="the Dockerfile's base image (default: debian:12)")
+    parser.add_argument("--base", metavar="IMAGE", help="the base of an image (default: debian:12)")
     _options.add_request(parser)
     _options.add_hosts(parser)
     _options.add_description(parser)
@@ -56,11 +56,13 @@ def _format_of(path: Path | None) -> str:
     name = path.name.lower() if path else ""
     if "dockerfile" in name:
         return "dockerfile"
+    if name.endswith(".def"):
+        return "apptainer"
     return "conda" if name.endswith((".yml", ".yaml")) else "requirements"
 
 
 def _described(kind: str, options: argparse.Namespace) -> list[HostOutcome]:
-    hosts = _offline_plan.plans(options)
+    hosts = _offline_plan.Described(options, locking=True).plans()
     locker = Locker(LockStore(default_locks()), mirrors.parse(_options.mirrors(options)))
     for host in hosts:
         chosen = {name: stack for name, stack in host["stacks"].items() if options.env in (None, name)}

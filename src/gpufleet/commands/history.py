@@ -1,4 +1,4 @@
-"""list each environment's generations, and what differs between them"""
+"""list each environment's generations, their sizes and users, and what differs between them"""
 
 import argparse
 

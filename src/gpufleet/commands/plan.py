@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_request(parser)
     _options.add_hosts(parser)
     _options.add_description(parser)
+    _options.add_mirrors(parser)
     group = parser.add_argument_group("a fleet of saved facts").add_mutually_exclusive_group()
     group.add_argument("--common", action="store_true", help="the newest pins that work on all of them")
     group.add_argument("--locks", metavar="FOLDER", help="start from the pins that gpufleet_lock_dir holds for each")
@@ -29,6 +30,8 @@ def run(options: argparse.Namespace) -> int:
             "--common and --locks are for saved facts; save them with "
             "`ansible GROUP -m gpufleet.stack.gpu_facts --tree facts`, and add --facts facts"
         )
+    if options.common and options.project is not None:
+        raise InputError("--common compares the stacks' own pins, and not a project's packages; leave one out")
     if not _offline_plan.is_asked_for(options):
         hosts = _offline_plan.plans(options)
         return results.finish(hosts, options, plan_text.plans(hosts))

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.checks.verification import FAILED, summary
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.text import build_name
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.text import printable
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.doctor import findings
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.plan_text import hardware
@@ -84,7 +85,7 @@ def _rows(host: HostOutcome, check_mode: bool) -> Iterator[dict[str, str]]:
         label = f"{name} {pins.get(stack['stack'], '')}".strip()
         stacks[name] = {
             "stack": label,
-            "pins": f"torch {pins['torch']}+{pins['variant']}, {stack['settings'].get('dtype', '')}".rstrip(", "),
+            "pins": f"{build_name(pins)}, {stack['settings'].get('dtype', '')}".rstrip(", "),
         }
     built = "would build" if check_mode else "built"
     for name, environment in host.get("environments", {}).items():

@@ -43,5 +43,12 @@ preferred:
     why: CUDA 11.8 runs on every driver that these GPUs have had since 450, and CUDA 12 adds nothing for them
     source: NVIDIA, CUDA Compatibility
 
+# What a stack without torch chooses among. Its packages bring the libraries, so only the major version counts.
+without_torch:
+  - {variant: cu13, cuda: "13.0", architectures: [75, 80, 90, 100, 110, 120], source: &nvcc nvcc --list-gpu-arch}
+  - {variant: cu12, cuda: "12.0", architectures: [50, 60, 70, 80, 90, 100, 120], source: *nvcc}
+  - {variant: cu11, cuda: "11.1", architectures: [35, 50, 60, 70, 80, 90], source: *nvcc}
+  - {variant: cpu, source: no CUDA}
+
 # The root of PyTorch's index. Each variant is a folder below it.
 pytorch_index: https://download.pytorch.org/whl

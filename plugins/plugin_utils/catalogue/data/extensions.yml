@@ -49,7 +49,7 @@ extensions:
     requirements: [einops, ninja, transformers, triton]
     modules: [selective_scan_cuda]
     imports: [mamba_ssm]
-    variables: {MAMBA_FORCE_BUILD: "TRUE"}
+    variables: {MAMBA_FORCE_BUILD: "TRUE", MAMBA_KEEP_CUDA_BUILD: "TRUE"}  # its later source leaves the kernels out otherwise
     cpu_minutes: 20
     published: "https://github.com/state-spaces/mamba/releases/download/v{version}/\
       mamba_ssm-{version}+cu{cuda_major}torch{torch_series}cxx11abi{abi}-{python}-{python}-linux_{machine}.whl"

@@ -1,6 +1,7 @@
 """Resolve the conda-forge part of a lock, for the host's CPU architecture and glibc."""
 
 import asyncio
+from collections.abc import Sequence
 
 import rattler
 from rattler.exceptions import GatewayError, SolverError
@@ -22,6 +23,21 @@ def resolve(request: LockRequest, channel: str) -> CondaLock:
     return {"installer": next(row for row in installer if row["name"] == "micromamba"), "packages": packages}
 
 
+def kinds(names: Sequence[str], machine: str, channel: str) -> dict[str, bool]:
+    """Tell, for each of these names that the channel has, whether it is a Python package."""
+    query = rattler.Gateway().query([channel], _platforms(machine), names, recursive=False)
+    try:
+        records = [record for part in asyncio.run(query) for record in part]
+    except GatewayError as error:
+        raise LockError(redact(f"cannot read {channel}; check the network and the channel: {error}")) from None
+    records.sort(key=lambda record: (record.version, record.build_number))  # the newest decides
+    return {each.name.normalized: any(need.split()[0] == "python" for need in each.depends) for each in records}
+
+
+def _platforms(machine: str) -> list[rattler.Subdir]:
+    return [rattler.Subdir(_SUBDIRS[machine]), rattler.Subdir("noarch")]
+
+
 def _solve(
     specs: list[str], request: LockRequest, channel: str, formats: rattler.PackageFormatSelection
 ) -> list[LockedFile]:
@@ -29,7 +45,7 @@ def _solve(
     solving = rattler.solve(
         [channel],
         specs,
-        platforms=[rattler.Subdir(_SUBDIRS[request["machine"]]), rattler.Subdir("noarch")],
+        platforms=_platforms(request["machine"]),
         virtual_packages=[
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
             for name, version in system.items()

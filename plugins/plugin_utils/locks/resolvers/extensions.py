@@ -35,15 +35,16 @@ def resolve(request: LockRequest, index: str | None) -> tuple[dict[str, Source],
 def _fetch(extension: OwnExtension, request: LockRequest, index: str | None, folder: Path) -> tuple[Source, Path]:
     source, archive = extension["source"], folder / f"{extension['name']}.tar"
     if "git" in source:
-        return {"git": source["git"], "commit": _check_out(source["git"], source["commit"], folder)}, folder
+        return {"git": source["git"], "commit": check_out(source["git"], source["commit"], folder)}, folder
     if "url" in source:
-        return {"location": source["url"], "sha256": _download(source["url"], source.get("sha256"), archive)}, archive
+        return {"location": source["url"], "sha256": download(source["url"], source.get("sha256"), archive)}, archive
     version, url, listed = pypi.find_sdist(source["package"], request, index)
     fixed = {"package": Requirement(source["package"]).name, "version": version}
-    return {**fixed, "sha256": _download(url, listed, archive)}, archive
+    return {**fixed, "sha256": download(url, listed, archive)}, archive
 
 
-def _download(url: str, expected: str | None, archive: Path) -> str:
+def download(url: str, expected: str | None, archive: Path) -> str:
+    """Download a file, and return its SHA-256."""
     try:
         with open_url(url, 120) as reply, archive.open("wb") as file:
             shutil.copyfileobj(reply, file)
@@ -56,7 +57,7 @@ def _download(url: str, expected: str | None, archive: Path) -> str:
     return found
 
 
-def _check_out(url: str, name: str, folder: Path) -> str:
+def check_out(url: str, name: str, folder: Path) -> str:
     """Check out a tag, a branch or a commit, which may be short. Return the full commit."""
 
     def git(*arguments: str) -> str | None:

@@ -15,6 +15,10 @@ PLAN: dict[str, Any] = json.loads(Path("plan.json").read_text(encoding="utf-8"))
 DEVICE: str = PLAN["device"]  # torch's name for it, such as cuda or cpu
 ON_GPU = DEVICE != "cpu"
 TRAIN: bool = PLAN["train"]
+NEEDS_A_GPU = re.compile(
+    r"libcuda\.so|active drivers|No CUDA GPUs|no NVIDIA driver|CUDA driver version is insufficient"
+)
+NOT_ITS_OWN = ("tests", "test", "examples", "docs", "benchmarks", "scripts", "tools", "setup", "build_tools")  # folders
 
 
 def check(name: str, work: Callable[[], str | None], **more: object) -> None:

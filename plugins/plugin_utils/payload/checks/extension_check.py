@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import csv
 import importlib
-import re
 import sysconfig
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import fatbin
-from check_support import DEVICE, PLAN, check, extension_records, not_checked, require
+from check_support import DEVICE, NEEDS_A_GPU, NOT_ITS_OWN, PLAN, check, extension_records, not_checked, require
 from extension_kernels import KERNELS
 
 SITE = Path(sysconfig.get_paths()["platlib"])
-_NEEDS_A_GPU = re.compile(
-    r"libcuda\.so|active drivers|No CUDA GPUs|no NVIDIA driver|CUDA driver version is insufficient"
-)
-_NOT_ITS_OWN = ("tests", "test", "examples", "docs", "benchmarks", "scripts", "tools", "setup", "build_tools")
 
 
 def files_of(record: dict[str, Any]) -> list[Path]:
@@ -56,7 +51,7 @@ def modules_to_import(name: str, record: dict[str, Any]) -> list[str]:
         return ["apex", "apex.optimizers", "apex.normalization", *record["modules"]]
     if record.get("imports") or record["modules"]:
         return list(record.get("imports") or record["modules"])
-    files = [path for path in files_of(record) if path.parts[0].partition(".")[0] not in _NOT_ITS_OWN]
+    files = [path for path in files_of(record) if path.parts[0].partition(".")[0] not in NOT_ITS_OWN]
     packages = [path.parts[0] for path in files if path.parts[1:] == ("__init__.py",)]
     compiled = [module_of(path) for path in files if is_python_module(SITE / path)]
     return [module for module in (*packages, *compiled) if all(map(str.isidentifier, module.split(".")))]
@@ -76,7 +71,7 @@ def prove(name: str, record: dict[str, Any]) -> str:
         for module in modules:
             importlib.import_module(module)
     except (ImportError, OSError, RuntimeError) as error:
-        if DEVICE == "cuda" or not _NEEDS_A_GPU.search(str(error)):
+        if DEVICE == "cuda" or not NEEDS_A_GPU.search(str(error)):
             raise
         not_checked(f"importing {name}, which needs a GPU")
         return found
