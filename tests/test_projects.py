@@ -108,9 +108,9 @@ def test_a_bad_project_is_named_with_its_way_out(tmp_path, contents, message):
 
 def test_requirements_points_to_project_for_the_other_kinds_of_file(tmp_path):
     files(tmp_path, {"pyproject.toml": "[project]", "r.txt": "-e .\nimport re"})
-    with pytest.raises(InputError, match="is a pyproject.toml.*name it in `project`"):
+    with pytest.raises(InputError, match=r"is a pyproject.toml.*name it in `project`"):
         plan(host(), {"name": "pytorch", "requirements": str(tmp_path / "pyproject.toml")})
-    with pytest.raises(InputError, match="'-e .'.*; also .*'import re'"):
+    with pytest.raises(InputError, match=r"'-e .'.*; also .*'import re'"):
         plan(host(), {"name": "pytorch", "requirements": str(tmp_path / "r.txt")})
 
 

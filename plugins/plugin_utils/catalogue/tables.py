@@ -70,6 +70,7 @@ class PackagesTable(TypedDict):
     conda_names: dict[str, str]
     other_frameworks: list[str]
     runtimes: list[str]
+    optional_gpu_code: list[str]
     on_pytorch_index: list[str]
     made_for_torch: dict[str, dict[str, str]]
     system_libraries: dict[str, list[str]]

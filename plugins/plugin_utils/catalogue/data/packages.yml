@@ -65,6 +65,9 @@ other_frameworks: [jax, jaxlib, flax, tensorflow]
 # The binaries of these are not read. torch.yml and cuda.yml have their facts, or they hold no code for one card.
 runtimes: [*runtime, torch, triton, pytorch-triton, 'cuda-(bindings|core|python|toolkit)', 'nvidia-(npp|nvjpeg)(-cu1\d)?']
 
+# Python with a few kernels for single cards, which they load only where those run. From their __init__.py.
+optional_gpu_code: [torchao]
+
 # PyTorch's index has a build of each of these for every variant.
 on_pytorch_index: [torchcodec, torchao, xformers, fbgemm-gpu, torchrec, torch-tensorrt]
 

@@ -1,6 +1,7 @@
 """Fetch and read the packages that have no wheel: source releases, repositories and archives."""
 
 import json
+import re
 import sys
 import tempfile
 import zipfile
@@ -30,6 +31,7 @@ from ..resolvers import extensions, uv
 
 BROKEN = "broken"
 _FORMAT = 1
+_STUB = re.compile(r"(wheel|nvidia)[-_]stub")
 _OF_THE_BUILD = ("*.py", "*.toml", "*.cfg", "*.txt", "*.in", "requirements/**/*.txt")
 
 
@@ -67,6 +69,8 @@ class SourceTrees:
     def _read(self, archive: Path, sha256: str) -> Metadata:
         with _unpacked(archive) as tree:
             found = project_metadata.read(tree)
+            if _STUB.search(str(project_metadata.pyproject(tree).get("build-system"))):
+                raise InputError("it only downloads the real wheel from its makers' own index")
         if found.kind != PURE:
             return found
         try:

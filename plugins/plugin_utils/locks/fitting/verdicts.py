@@ -131,7 +131,7 @@ def _is_essential(name: str, contents: Contents, target: Target) -> bool:
     """Tell whether a package is of no use without its GPU code. What others bring in, they often can do without."""
     if name in loader.load().features or any(name.startswith(f"{each}-cu") for each in target.named):
         return True
-    if name not in target.named:
+    if name not in target.named or name in loader.packages()["optional_gpu_code"]:
         return False
     has_cpu_part = any("cpu" in PurePosixPath(path).name for path in contents["files"])
     loads_anywhere = not any(library["needs"] for library in contents["libraries"])

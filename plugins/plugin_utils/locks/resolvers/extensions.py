@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from ....module_utils.common.process import run
+from ....module_utils.common.process import Result, run
 from ....module_utils.common.schema import LockRequest, OwnExtension
 from ....module_utils.common.secret_variables import redact
 from ....module_utils.fetch.download import open_url
@@ -57,13 +57,18 @@ def download(url: str, expected: str | None, archive: Path) -> str:
     return found
 
 
+def _cause(result: Result) -> str:
+    """Return git's first complaint. The lines after it are the same for every cause."""
+    return next((line for line in result.output.splitlines() if line.startswith("fatal:")), result.tail(1)).rstrip(".")
+
+
 def check_out(url: str, name: str, folder: Path) -> str:
     """Check out a tag, a branch or a commit, which may be short. Return the full commit."""
 
     def git(*arguments: str) -> str | None:
         result = run(["git", *arguments], env={**os.environ, "GIT_TERMINAL_PROMPT": "0"}, cwd=folder)
         if result.code != 0 and arguments[0] in ("clone", "checkout"):
-            raise LockError(redact(f"cannot fetch {url}: {result.tail(2)}"))
+            raise LockError(redact(f"cannot fetch {url}: {_cause(result)}"))
         return result.tail(1) if result.code == 0 else None
 
     def first_commit(names: Sequence[str]) -> str | None:
