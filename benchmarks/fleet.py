@@ -15,12 +15,13 @@ import bench
 import idle_speed
 import install_speed
 import plan_speed
+import project_speed
 
-PARTS = ("environments", "uplink", "compilations", "idle", "planning")
+PARTS = ("environments", "uplink", "compilations", "idle", "planning", "projects")
 
 
 def rows(parts: Sequence[str]) -> Iterator[bench.Row]:
-    if set(parts) != {"planning"}:
+    if set(parts) - {"planning", "projects"}:
         with bench.lab() as lab:
             first = install_speed.provision(lab)
             yield from install_speed.environments(lab, *first) if "environments" in parts else ()
@@ -28,6 +29,7 @@ def rows(parts: Sequence[str]) -> Iterator[bench.Row]:
             yield from install_speed.compilations(lab) if "compilations" in parts else ()
             yield from idle_speed.rows(lab) if "idle" in parts else ()
     yield from plan_speed.rows() if "planning" in parts else ()
+    yield from project_speed.rows() if "projects" in parts else ()
 
 
 def main() -> int:

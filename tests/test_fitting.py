@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from collections import Counter
 
 import pytest
@@ -219,6 +220,10 @@ def test_a_repository_is_locked_to_its_commit_and_exported(index, fit, run, serv
     common += ["--pypi-index", f"{server.url}/simple", "--conda-channel", f"{server.url}/conda"]
     fit("six")
     assert "six==1.0 --hash" in run("export", *common)[1]
+    definition = run("export", *common, "--format", "apptainer")[1]
+    script = definition.partition("%post\n")[2].partition("\n%environment")[0]
+    assert subprocess.run(["sh", "-n"], input=script, text=True, check=False).returncode == 0
+    assert ("From: debian:12" in definition, "six==1.0 --hash" in script, "/tmp/" in script) == (True, True, False)
     fit("formers")
     code, _, errors = run("export", *common)
     assert (code, "formers 1.0 holds code for sm_90" in errors) == (3, True)

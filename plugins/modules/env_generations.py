@@ -47,6 +47,7 @@ generations:
   description:
     - By environment, newest first, the C(generation), C(path), C(built), C(live), C(previous), C(in_use) and C(pins) of
       each, and in C(changes) what differs from the one before it.
+    - C(bytes) is its size, and C(own_bytes) the part that is not shared. Each of C(users) has a C(name) and C(pids).
   returned: success
   type: dict
 switched: {description: "By environment, the folder that became live.", returned: success, type: dict}

@@ -15,7 +15,7 @@ options:
     description:
       - Names such as C(verl) or C(verl==0.5.0), or mappings with C(name) and any of C(version), C(pins), C(extras),
         C(environment), C(git), C(commit), C(editable), C(patch), C(as_of), C(env), C(optional_extras), C(packages),
-        C(requirements), C(source_builds), C(job) and C(docker).
+        C(requirements), C(source_builds), C(extensions), C(project), C(skip_imports), C(job) and C(docker).
       - Without it, and without O(include), the plan is for C(pytorch). An empty value is refused.
     type: raw
   include:

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from .docker_steps import OF_A_FILE
 from .dockerfile import Dockerfile
+
+_SCRATCH = "/var/gpufleet-build"  # during a build, /tmp is the machine's own
 
 
 def text(image: Dockerfile, base: str | None) -> str:
@@ -25,6 +28,11 @@ def _script(image: Dockerfile) -> Iterator[str]:
         if word == "ARG":
             yield f"export {rest}"
         elif word == "RUN":
-            # Apptainer takes {{ name }} for a build argument, and the host's /tmp is mounted while it builds.
-            yield f"(\n{rest}\n)".replace("{{", "{''{").replace("/tmp/", "/var/gpufleet-build/")
-    yield "rm -rf /var/gpufleet-build"
+            yield from ("(", *map(_line, rest.split("\n")), ")")
+    yield f"rm -rf {_SCRATCH}"
+
+
+def _line(line: str) -> str:
+    if line.startswith(OF_A_FILE):  # it is in single quotes, and Apptainer would take {{ name }} for a build argument
+        return re.sub(r"\{(?=\{)", "{''", line)
+    return line.replace("/tmp/", f"{_SCRATCH}/")

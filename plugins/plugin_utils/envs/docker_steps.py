@@ -4,12 +4,13 @@ from pathlib import Path
 from shlex import quote
 
 PREFIX = Path("/opt/gpufleet")
+OF_A_FILE = " " * 8  # how each line of a written file starts
 PATCH = "patch -p1 --forward --fuzz=0 --no-backup-if-mismatch -i"
 
 
 def write(path: Path, text: str) -> str:
     """Return one quoted word for each line, which keeps the text from Docker's parser and from the shell."""
-    lines = "".join(f" \\\n        {quote(line)}" for line in text.removesuffix("\n").split("\n"))
+    lines = "".join(f" \\\n{OF_A_FILE}{quote(line)}" for line in text.removesuffix("\n").split("\n"))
     return f"mkdir -p {quote(str(path.parent))}; printf '%s\\n' >{quote(str(path))}{lines}"
 
 

@@ -83,7 +83,8 @@ class Fits:
         versions = {row["name"]: row["version"] for row in lock["wheels"]} if lock else {}
         if lock and lock["git"]:
             versions[lock["git"]["package"]] = "0"
-        if not versions.keys() & set(self.moving):
+        sources = [source["name"] for source in lock["request"].get("sources", ())] if lock else []
+        if not {*versions, *sources}.intersection(self.moving):
             return None
         return {name: version for name, version in versions.items() if name not in self.moving}
 
@@ -125,7 +126,11 @@ class Fits:
         if not problem.request.fit:
             problem = with_sources_that_answer(problem, self.pytorch_answers)
         inputs = [marks["basis"], marks["system"], problem.request.label, problem.sources, held, prefer]
-        fitter = self.fitter(prefer)
+        old = (self._old_lock(problem.request.label) or {}).get("request", {})
+        staying = [each for each in old.get("sources", ()) if "git" in each and each["name"] not in self.moving]
+        commits = {each["git"]: each["commit"] for each in staying}
+        commits |= {s["git"]: s["commit"] for each in old.get("extensions", ()) if "git" in (s := each["source"])}
+        fitter = replace(self.fitter(prefer), commits=commits)
         return self.once(f"fit-{digest([inputs, fitter.locker.sources])}", lambda: fitter.fit(problem))
 
 

@@ -95,7 +95,8 @@ def remember(store: LockStore, name: str, stack: StackPlan) -> None:
     choice = {"key": lock["key"], "pins": dict(stack["pins"])}
     if lock.get("shape") == plan_digest(stack):
         kept = store.held_plan(earlier)
-        plan = earlier["plan"] if kept and plan_digest(kept) == lock["shape"] else store.hold(_without_secrets(stack))
+        is_same = kept and plan_digest(kept) == lock["shape"] and kept.get("fit") == stack.get("fit")
+        plan = earlier["plan"] if is_same else store.hold(_without_secrets(stack))
         choice |= {key: lock[key] for key in ("basis", "asked", "system")}
         choice |= {"plan": plan, "lock": Path(lock["path"]).name}
     store.amend("stacks", {name: choice})

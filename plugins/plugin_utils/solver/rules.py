@@ -194,7 +194,7 @@ def _fit(candidate: Candidate, problem: Problem) -> Iterator[Violation]:
     if any(actual[key] != value for key, value in request.fit.get("pins", {}).items()):
         yield Violation("pin", "the packages were resolved for another build")
     allowed = request.needs.python if request.needs else ""
-    if allowed and not any(satisfies(f"{candidate.python}.{patch}", allowed) for patch in (0, 99)):
+    if allowed and not any(satisfies(f"{candidate.python}.{patch}", allowed) for patch in range(30)):
         yield Violation("pin", f"the project needs Python {allowed}")
 
 

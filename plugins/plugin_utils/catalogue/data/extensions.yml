@@ -61,7 +61,7 @@ extensions:
       modules: [causal_conv1d_cuda]
       imports: [causal_conv1d]
       variables: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}
-      cpu_minutes: 5
+      cpu_minutes: 10
     release:
       {package: causal-conv1d, version: 1.6.1, sha256: e4a697ec2db3906f012e675125569f8b510b4559bc53e3095143d91369e1221b}
     needs:

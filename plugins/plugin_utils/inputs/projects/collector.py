@@ -217,6 +217,8 @@ class Collector:
         """Add what a source tree requires. `name` stands in where the tree does not tell its own."""
         found = pyproject.read(folder, self.build, bool(extras))
         name = found.name or name or canonicalize_name(re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name)).strip("-")
+        if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", name):
+            raise InputError(f"{name!r} in {folder} is not the name of a package; correct it there")
         found = self._read[folder.resolve()] = replace(found, name=name)
         if found.ran_its_code:
             self.notes.append(f"ran the build code of {name} on the controller, to learn what it requires")

@@ -1,7 +1,7 @@
 """Read the parts of a project that need the network: its repositories, its archives, and what conda's names mean."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +27,9 @@ class Completed(NamedTuple):
     notes: list[str]
 
 
-def complete(request: Request, machine: str, locker: Locker, trees: SourceTrees) -> Completed:
+def complete(
+    request: Request, machine: str, locker: Locker, trees: SourceTrees, commits: Mapping[str, str]
+) -> Completed:
     needs = copy.deepcopy(request.needs) or Needs()
     without = request.project["without"] if request.project else []
     collector = Collector(machine, Path("/"), trees.metadata, needs)
@@ -35,6 +37,8 @@ def complete(request: Request, machine: str, locker: Locker, trees: SourceTrees)
         needs.conda = list(_sort_conda(collector, locker, without))
     sources: list[SourcePackage] = []
     for remote in needs.remote:  # reading one may add more
+        if remote.source.get("git") in commits:
+            remote.source["commit"] = commits[remote.source["git"]]
         if _name_of(remote.source) not in (*without, *needs.provided):
             sources += _add(remote, collector)
     if collector.problems:

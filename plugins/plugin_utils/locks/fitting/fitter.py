@@ -26,7 +26,8 @@ from .source_trees import SourceTrees
 class Fitter:
     locker: Locker
     cache: Path
-    prefer: Mapping[str, str] = field(default_factory=dict)
+    prefer: Mapping[str, str] = field(default_factory=dict)  # versions that stay, by package
+    commits: Mapping[str, str] = field(default_factory=dict)  # and commits, by repository
 
     @property
     def trees(self) -> SourceTrees:
@@ -38,7 +39,7 @@ class Fitter:
 
     def fit(self, problem: Problem) -> Fit | list[ConflictRow]:
         """Return the fit, or the conflicts. Raise LockError if a source does not answer."""
-        completed = completion.complete(problem.request, problem.host.machine, self.locker, self.trees)
+        completed = completion.complete(problem.request, problem.host.machine, self.locker, self.trees, self.commits)
         search = Search(Explorer(self.locker, self.trees, self.prefer), self.judge)
         attempt = partial(_attempt, search, problem, completed)
         try:
