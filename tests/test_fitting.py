@@ -223,7 +223,7 @@ def test_a_repository_is_locked_to_its_commit_and_exported(index, fit, run, serv
     definition = run("export", *common, "--format", "apptainer")[1]
     script = definition.partition("%post\n")[2].partition("\n%environment")[0]
     assert subprocess.run(["sh", "-n"], input=script, text=True, check=False).returncode == 0
-    assert ("From: debian:12" in definition, "six==1.0 --hash" in script, "/tmp/" in script) == (True, True, False)
+    assert ("From: debian:12" in definition, "six==1.0 --hash" in script, "/tmp" in script) == (True, True, False)
     fit("formers")
     code, _, errors = run("export", *common)
     assert (code, "formers 1.0 holds code for sm_90" in errors) == (3, True)

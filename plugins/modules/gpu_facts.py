@@ -118,7 +118,7 @@ ansible_facts:
           description: C(path), C(free_mib), and C(suffix), which is C(@HOSTNAME) where hosts share the path.
           type: dict
 installed:
-  description: By name, the C(pins) and C(capabilities) of each environment in O(disk_path).
+  description: By name, the C(pins) and C(capabilities) of each environment in O(disk_path), and any C(packages).
   returned: always
   type: dict
   version_added: 0.5.0

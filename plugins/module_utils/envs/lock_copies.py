@@ -18,6 +18,8 @@ def installed(prefix: str) -> dict[str, BuiltPlan]:
             if live:
                 plan = read_state(live)["plan"]
                 found[name] = {"pins": plan.get("pins", {}), "capabilities": plan.get("capabilities", [])}
+                if "packages" in plan:
+                    found[name]["packages"] = plan["packages"]
     except (HostError, OSError):  # the tasks that use the prefix report what is wrong with it
         pass
     return found

@@ -35,4 +35,4 @@ def _script(image: Dockerfile) -> Iterator[str]:
 def _line(line: str) -> str:
     if line.startswith(OF_A_FILE):  # it is in single quotes, and Apptainer would take {{ name }} for a build argument
         return re.sub(r"\{(?=\{)", "{''", line)
-    return line.replace("/tmp/", f"{_SCRATCH}/")
+    return re.sub(r"/tmp\b", _SCRATCH, line)
