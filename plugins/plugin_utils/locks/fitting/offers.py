@@ -81,11 +81,11 @@ class Offers:
     def _blame(self, error: UnfitError, change: Change) -> Change | None:
         items = list(map(requirement, [*self.needs.requirements, *self.needs.constraints, *self.needs.overrides]))
         done = {*change.get("unpin", ()), *change.get("without", ())}
-        suspects = [item for item in items if mentions(error.package or str(error), item.name)]
+        suspects = [item for item in items if mentions(error.package or error.details, item.name)]
         pinned = sorted({item.name for item in suspects if item.specifier and item.name != "torch"} - done)
         if pinned:
             return {**change, "unpin": [*change.get("unpin", ()), *pinned]}
-        missing = error.package or next((i.name for i in suspects if _is_missing(str(error), i.name)), None)
+        missing = error.package or next((i.name for i in suspects if _is_missing(error.details, i.name)), None)
         if missing and missing not in change.get("without", ()):
             return {**change, "without": [*change.get("without", ()), missing]}
         if "torch" not in done and "pins" not in change and any(i.name == "torch" and i.specifier for i in items):
@@ -93,11 +93,15 @@ class Offers:
         return None
 
     def _tighten(self, change: Change, fit: Fit) -> tuple[Change, Fit]:
-        """Take back each freed version that it can do without."""
+        """Take back each freed version that it can do without, on the Python that was found."""
         for name in change.get("unpin", []):
             smaller: Change = {**change, "unpin": [other for other in change["unpin"] if other != name]}
             try:
-                change, fit = smaller, self.fit(self._changed(smaller))
+                request = self._changed(smaller)
+                change, fit = (
+                    smaller,
+                    self.fit(replace(request, pins={**request.pins, "python": fit["pins"]["python"]})),
+                )
             except UnfitError:
                 continue
         return cast(Change, {key: value for key, value in change.items() if value}), fit

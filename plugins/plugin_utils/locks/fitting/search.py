@@ -29,9 +29,9 @@ _OLD = timedelta(days=365)
 class UnfitError(Exception):
     """The packages cannot work on this host. `package` is the one whose GPU code is the cause, if any."""
 
-    def __init__(self, kind: str, message: str, package: str | None = None) -> None:
+    def __init__(self, kind: str, message: str, package: str | None = None, details: str = "") -> None:
         super().__init__(message)
-        self.kind, self.package = kind, package
+        self.kind, self.package, self.details = kind, package, details
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Search:
                 break
         # That one Python has no wheel says less than a conflict does.
         python, text = min(errors, key=lambda error: bool(_OF_ONE_PYTHON.search(said(error[1], None))))
-        raise UnfitError("packages", f"the packages do not resolve on any Python; on {python}: {said(text, 600)}")
+        message = f"the packages do not resolve on any Python; on {python}: {said(text, 600)}"
+        raise UnfitError("packages", message, details=" ".join(said(each, None) for _, each in errors))
 
     def _judged(self, trial: Trial, outcome: Outcome) -> Outcome:
         """Mend each fault that can be. Of the others, one that is fatal refuses, and the rest become warnings."""
