@@ -151,6 +151,7 @@ def test_a_pyproject_with_extras_groups_and_uvs_sources(tmp_path):
     assert [(each.source["commit"], each.extras) for each in needs.remote] == [("v2", ["fast"])]
     assert [(each["name"], each["editable"]) for each in request.local] == [("helper", True), ("my-paper", True)]
     assert (request.label, merged(request).extras) == ("paper", ["deepspeed"])
+    assert needs.to_build == ["hatchling", "editables"]
     assert request.notes[0] == "read pyproject.toml, and not requirements.txt"
     with pytest.raises(InputError, match="unknown extra of my-paper 'trian'; did you mean 'train'"):
         read(tmp_path, contents, extras=["trian"])

@@ -228,6 +228,8 @@ class Collector:
         self.needs.provided.append(name)
         if install:
             self.needs.to_build += found.to_build
+            if any(item.startswith("hatchling") for item in found.to_build):  # it asks for this only when it runs
+                self.needs.to_build.append("editables")
             self.needs.compiles |= found.kind in (project_metadata.COMPILED, project_metadata.LARGE)
         self.add_texts(found.to_run or (), folder)
         self._add_extras(folder.resolve(), extras)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from ...catalogue import loader
 from ...common.errors import LockError, NoSolutionError
 from ...common.versions import version_key
 from ...extensions import rows
-from ...inputs.project_metadata import COMPILED, CUDA, PURE
+from ...inputs.project_metadata import COMPILED, CUDA, LARGE, PURE
 from ..locker import Locker
 from ..resolvers import pypi, uv
 from ..resolvers.uv import NeedsBuildError, Package
@@ -60,6 +61,7 @@ class Explorer:
         `others` are asked only if that fails. `may_compile` None lets any package with a few C files be compiled.
         """
         request = {**request, "constraints": [*request.get("constraints", ()), *_among(torches)]}
+        self._read_pinned(request)
         try:
             return self._settle(request, (), may_compile)
         except NoSolutionError as error:
@@ -75,6 +77,14 @@ class Explorer:
                 self._others_answer = False
         unreachable = " or ".join(index["url"] for index in others)
         raise NoSolutionError(f"{without_others}\nThe project's index {unreachable} does not answer")
+
+    def _read_pinned(self, request: LockRequest) -> None:
+        """Read the source releases of the pinned packages that have no wheel for this Python."""
+        if pinned := [item for item in request["requirements"] if re.fullmatch(r"[\w.-]+==[\w.*]+", item)]:
+            with suppress(NoSolutionError):
+                for package in self.locker.from_pypi(partial(pypi.files_of_pinned, pinned, request)):
+                    if not uv.wheels_of(package) and not _is_offered(package):
+                        self._release(package, request)
 
     def take_as_complete(self, name: str, version: str) -> None:
         """Look for no dependencies of a release, which is installed with its own."""
@@ -100,8 +110,11 @@ class Explorer:
         self, request: LockRequest, others: Sequence[OtherIndex], may_compile: Collection[str] | None
     ) -> Explored:
         """Resolve again for each source release that uv meets, until all in the result are known and of use."""
-        refused: dict[str, Release] = {}  # these must come as wheels
         compiled = {*request["source_builds"], *(may_compile or ())}
+        # These must come as wheels. Knowing that early spares uv long searches for what would go with an old NumPy.
+        refused = {
+            name: each for (name, _), each in self._known.items() if each["kind"] == LARGE and name not in compiled
+        }
         for _ in range(_ROUNDS):
             try:
                 packages = self.locker.from_pypi(partial(uv.resolve, self._query(request, others, refused)))

@@ -168,6 +168,12 @@ def wheels_below(requirement: str, request: LockRequest, index: str | None) -> I
             wanted = [requirement, f"{package['name']}<{package['version'].partition('+')[0]}"]
 
 
+def files_of_pinned(requirements: Sequence[str], request: LockRequest, index: str | None) -> list[Package]:
+    """Find each package's wheels, or else its source release, of which no code is run."""
+    unbuilt = [Sdist(name=Requirement(item).name, version="", requires=[], pure=False) for item in requirements]
+    return uv.resolve(uv.Query(_platform(request), requirements, ["--no-deps"], unbuilt), index)
+
+
 def is_on(index: OtherIndex, requirement: str, request: LockRequest) -> bool:
     indexes = {Requirement(requirement).name: index}
     query = uv.Query(_platform(request), [requirement], ["--no-deps", _ONLY_WHEELS], indexes=indexes)
