@@ -224,6 +224,16 @@ def test_a_conda_file_with_cuda_folders(tmp_path):
     assert [each["name"] for each in merged(read(tmp_path, contents, without=["knn"])).extensions] == ["deform"]
 
 
+def test_a_companion_of_torch_that_only_the_code_names_is_added(tmp_path):
+    contents = {
+        "requirements.txt": "timm",
+        "models/a.py": "from torchvision.ops import nms\nimport pkg_resources",
+        "docs/b.py": "import torchaudio",
+    }
+    assert read(tmp_path, contents).needs.requirements == ["timm", "torchvision", "setuptools<80"]
+    assert read(tmp_path, contents, file="requirements.txt").needs.requirements == ["timm"]
+
+
 def test_a_pin_of_another_torch_frees_what_follows_it(tmp_path):
     lines = "torch==2.1.2\ntorchvision==0.16.2\nsix==1.16\ntimm==0.6"
     assert merged(read(tmp_path, lines, pins={"torch": "2.1"})).packages == sorted(lines.split())

@@ -24,6 +24,9 @@ from .needs import Needs
 _FOLLOWS_TORCH = ("torch", "torchvision", "torchaudio", "triton")
 _NOT_SEARCHED = re.compile(r"\..*|tests?|docs?|examples?|build|dist|node_modules|site-packages|data(sets)?")
 _DEPTH = 6
+# By module: what authors take for granted, since they install it with torch or it once came with every Python.
+_TAKEN_FOR_GRANTED = {"torchvision": "torchvision", "torchaudio": "torchaudio", "pkg_resources": "setuptools<80"}
+_IMPORT = re.compile(rf"(?m)^(?:from|import) ({'|'.join(_TAKEN_FOR_GRANTED)})\b".encode())
 
 
 def read(
@@ -76,10 +79,27 @@ def _collect(found: options.Files, project: options.ProjectOptions, collector: C
     if not collector.needs.preferred_python and (root / ".python-version").is_file():
         series = re.search(r"3\.\d+", read_text(root / ".python-version", "project file"))
         collector.needs.preferred_python = series[0] if series else None
-    for subfolder in _cuda_folders(root):
-        if not collector.has_read(subfolder):
-            collector.notes.append(f"found CUDA code in {subfolder.relative_to(root)}")
-            collector.add_folder(subfolder)
+    if found.listing is None or Path(project["path"]).name != found.listing.name:  # a named list stands alone
+        _add_unlisted(collector)
+
+
+def _add_unlisted(collector: Collector) -> None:
+    """Add what a project leaves to its README: the folders with CUDA code, and what only its code imports."""
+    listed = {Requirement(item).name for item in collector.needs.requirements}
+    for path in _python_files(collector.root):
+        text, folder = path.read_bytes(), path.parent
+        for wanted in (Requirement(_TAKEN_FOR_GRANTED[module.decode()]) for module in _IMPORT.findall(text)):
+            if wanted.name not in listed:
+                collector.notes.append(f"added {wanted}, which {path.relative_to(collector.root)} needs")
+                collector.needs.requirements.append(str(wanted))
+                listed.add(wanted.name)
+        if path.name != "setup.py" or b"cpp_extension" not in text or folder == collector.root:
+            continue
+        above = [collector.root / each for each in folder.relative_to(collector.root).parents[:-1]]
+        is_known = any(map(collector.has_read, [folder, *above]))
+        if not is_known and project_metadata.read(folder).kind == project_metadata.CUDA:
+            collector.notes.append(f"found CUDA code in {folder.relative_to(collector.root)}")
+            collector.add_folder(folder)
 
 
 def _add_settings(settings: pyproject.Table, collector: Collector) -> None:
@@ -94,18 +114,17 @@ def _add_settings(settings: pyproject.Table, collector: Collector) -> None:
         collector.left_out(f"uv's exclude-newer {uv['exclude-newer']}", "`as_of` sets such a date")
 
 
-def _cuda_folders(root: Path) -> Iterator[Path]:
+def _python_files(root: Path) -> Iterator[Path]:
     ignored = local_sources.ignored_by_git(root)
     for name, subfolders, files in os.walk(root):
         here = Path(name)
-        if here != root and "setup.py" in files and "cpp_extension" in read_text(here / "setup.py", "file", "replace"):
+        if "pyvenv.cfg" in files or "conda-meta" in subfolders or len(here.relative_to(root).parts) > _DEPTH:
             subfolders.clear()
-            if project_metadata.read(here).kind == project_metadata.CUDA:
-                yield here
-        elif "pyvenv.cfg" in files or len(here.relative_to(root).parts) >= _DEPTH:
-            subfolders.clear()
-        subfolders[:] = sorted(each for each in subfolders if not _NOT_SEARCHED.fullmatch(each))
-        subfolders[:] = [each for each in subfolders if here / each not in ignored]
+            continue
+        wanted = (each for each in subfolders if not _NOT_SEARCHED.fullmatch(each) and here / each not in ignored)
+        subfolders[:] = sorted(wanted)
+        paths = (here / file for file in sorted(files) if file.endswith(".py"))
+        yield from (path for path in paths if path.is_file() and os.access(path, os.R_OK))
 
 
 def _as_typed(path: str, project: str, folder: str | Path | None) -> str:
