@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -40,7 +41,8 @@ def rows() -> Iterator[Row]:
         (folder / "gpufleet").mkdir()
         (project := folder / "requirements.txt").write_text("\n".join(PACKAGES))
         lock = ["export", f"--project={project}", "--gpu=H100", "--driver=580", "--source=pypi", "-o", f"{folder}/out"]
-        plain: list[str | Path] = [BIN / "uv", "pip", "compile", project, "--python-version=3.12", "--generate-hashes"]
+        plain: list[str | Path] = [BIN / "uv", "pip", "compile", project, "--python-version=3.12"]
+        plain.append(f"--python={sys.executable}")  # or it first tries to download a Python
         with mock.patch.dict(os.environ, XDG_CACHE_HOME=name, XDG_STATE_HOME=name):
             with mock.patch.object(WheelReader, "_contents", autospec=True, side_effect=WheelReader._contents) as read:
                 main(lock)

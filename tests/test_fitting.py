@@ -69,11 +69,13 @@ def test_the_packages_choose_torch_and_the_hosts_own_glibc_counts(index, fit):
 
 def test_python_is_one_with_wheels_and_compiling_is_the_last_resort(index, fit):
     with_c = {"setup.py": "import numpy\nsetup(name='x', ext_modules=[Extension('x', ['x.c'])])", "x.c": ""}
-    index.wheel("learn", tag=f"cp310-cp310-{LINUX}")
+    index.wheel("learn", requires=["joblib"], tag=f"cp310-cp310-{LINUX}")
+    index.wheel("joblib")
     for name in ("learn", "audio"):
         index.sdist(name, "1.0", with_c)
     stack = fit("learn")
     assert (stack["pins"]["python"], stack["install"]["lock_request"]["source_builds"]) == ("3.10", [])
+    assert locked(stack, "joblib") == ["1.0"]
     request = fit("audio")["install"]["lock_request"]
     assert (request["source_builds"], request["conda"][-1][:3], "numpy" in request["requirements"]) == (
         ["audio"],

@@ -144,7 +144,7 @@ class ControllerAction(ActionBase):
 
         check_mode = self._task.check_mode if check_mode is None else check_mode
         refresh = bool(self.setting("__gpufleet_upgrade") or self.setting("__gpufleet_upgrade_only"))
-        return Locker(self.store(folder), self.network, check_mode, refresh)
+        return Locker(self.store(folder), self.network, check_mode, refresh, once_per_run)
 
     def locker_of(self, stack: StackPlan, check_mode: bool | None = None) -> Locker:
         """Return the locker of the folder in which a plan has its lock."""

@@ -28,6 +28,7 @@ class Locker:
     network: Network = field(default_factory=Network)
     check_mode: bool = False
     refresh: bool = False  # ask the indexes again, whatever uv remembers of them
+    once: Callable[[str, Callable[[], Lock]], Lock] = lambda _, resolve: resolve()  # one answer in a run, by name
 
     @property
     def sources(self) -> dict[str, str | None]:
@@ -62,7 +63,7 @@ class Locker:
     def resolve(self, request: LockRequest, prefer: Mapping[str, str] | None = None) -> Lock:
         with ThreadPoolExecutor(1) as pool:
             conda = pool.submit(self._conda, request)
-            wheels = self.wheels(request, prefer)
+            wheels = self.once(self._name(request, prefer), partial(self.wheels, request, prefer))
             return {"request": request, "conda": conda.result(), **wheels}
 
     def wheels(self, request: LockRequest, prefer: Mapping[str, str] | None = None) -> Lock:
@@ -75,6 +76,13 @@ class Locker:
             whole = {**request, "requirements": [*request["requirements"], *needed]}
             fixed = {"extensions": sources}
         return {**_from_first(partial(resolve, whole), product(self.network.mirrors("pypi"), pytorch)), **fixed}
+
+    def keep_for_the_lock(self, request: LockRequest, resolved: Lock) -> None:
+        """Spare the lock of this request a second resolution, if it prefers these very versions."""
+        self.once(self._name(request, {row["name"]: row["version"] for row in resolved["wheels"]}), lambda: resolved)
+
+    def _name(self, request: LockRequest, prefer: Mapping[str, str] | None) -> str:
+        return f"wheels-{digest([request, prefer, self.sources])}"
 
     def from_pypi(self, ask: Callable[[str], _Answer]) -> _Answer:
         """Ask each mirror of PyPI in turn."""

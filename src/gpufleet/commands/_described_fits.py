@@ -1,10 +1,10 @@
 """Plans for described machines whose packages have to be resolved and judged."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
-from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import ConflictRow, HostPlan
+from ansible_collections.gpufleet.stack.plugins.module_utils.common.schema import ConflictRow, HostPlan, Lock
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue.records import Catalogue
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import default_cache, default_locks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors
@@ -25,7 +25,9 @@ from . import _options
 class DescribedFits:
     def __init__(self, options: argparse.Namespace) -> None:
         network = mirrors.parse(_options.mirrors(options))
-        self._fitter = Fitter(Locker(LockStore(default_locks()), network), default_cache())
+        self._resolved: dict[str, Lock] = {}
+        self.locker = Locker(LockStore(default_locks()), network, once=self._once)
+        self._fitter = Fitter(self.locker, default_cache())
         self._pytorch_answers = cache(lambda: any(map(index_answers, network.mirrors("pytorch"))))
 
     def solve(
@@ -38,6 +40,11 @@ class DescribedFits:
     ) -> HostPlan:
         read = [reader.read(each, host.machine, None, self._fitter.trees.metadata, here=True) for each in requests]
         return solver.solve(host, read, sources, catalogue, held, fit=self._fitted)
+
+    def _once(self, name: str, resolve: Callable[[], Lock]) -> Lock:
+        if name not in self._resolved:
+            self._resolved[name] = resolve()
+        return self._resolved[name]
 
     def _fitted(self, problem: Problem) -> Problem | list[ConflictRow]:
         if not fits.has_own_packages(problem.request, problem.catalogue):

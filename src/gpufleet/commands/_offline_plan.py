@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from contextlib import nullcontext
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from ansible_collections.gpufleet.stack.plugins.module_utils.common.text import some_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.catalogue import records
@@ -19,16 +19,19 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver.solver impor
 from ..output.schema import HostOutcome
 from ._options import mirrors, pins, request_variables, sources, stacks
 
+if TYPE_CHECKING:
+    from ._described_fits import DescribedFits
+
 _USUAL_SIZE = 1 << 16  # a buffer of the full limit for each of many files is slow
 
 
 class Described:
     """The hosts as they were saved, the same with what the options state, and what is asked of them."""
 
-    def __init__(self, options: argparse.Namespace, locking: bool = False) -> None:
-        """The packages are resolved and judged if the plan is for `locking`, or for a project."""
-        self._network = None
-        if locking or options.project is not None:
+    def __init__(self, options: argparse.Namespace, fits: "DescribedFits | None" = None) -> None:
+        """With `fits`, the user's packages are resolved and judged. Those of a project always are."""
+        self._network = fits
+        if options.project is not None and not fits:
             from ._described_fits import DescribedFits  # the resolvers are slow to import
 
             self._network = DescribedFits(options)

@@ -6,11 +6,7 @@ from pathlib import Path
 
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common import text as common_text
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.errors import InputError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.common.paths import default_locks
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.envs.exporting import FORMATS, export
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.inputs import mirrors
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.locker import Locker
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.locks.store import LockStore
 from ansible_collections.gpufleet.stack.plugins.plugin_utils.solver import plan_text
 
 from ..output import results
@@ -18,6 +14,7 @@ from ..output.file import OutputFile
 from ..output.schema import Export, HostOutcome
 from ..runner import playbook
 from . import _offline_plan, _options
+from ._described_fits import DescribedFits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,8 +59,8 @@ def _format_of(path: Path | None) -> str:
 
 
 def _described(kind: str, options: argparse.Namespace) -> list[HostOutcome]:
-    hosts = _offline_plan.Described(options, locking=True).plans()
-    locker = Locker(LockStore(default_locks()), mirrors.parse(_options.mirrors(options)))
+    fits = DescribedFits(options)
+    hosts, locker = _offline_plan.Described(options, fits).plans(), fits.locker
     for host in hosts:
         chosen = {name: stack for name, stack in host["stacks"].items() if options.env in (None, name)}
         made = {name: export(kind, name, stack, locker, None, options.base) for name, stack in chosen.items()}

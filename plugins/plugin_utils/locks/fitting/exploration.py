@@ -78,6 +78,9 @@ class Explorer:
         unreachable = " or ".join(index["url"] for index in others)
         raise NoSolutionError(f"{without_others}\nThe project's index {unreachable} does not answer")
 
+    def __post_init__(self) -> None:
+        self._known |= self.trees.pure_releases()
+
     def _read_pinned(self, request: LockRequest) -> None:
         """Read the source releases of the pinned packages that have no wheel for this Python."""
         if pinned := [item for item in request["requirements"] if re.fullmatch(r"[\w.-]+==[\w.*]+", item)]:
@@ -111,13 +114,13 @@ class Explorer:
     ) -> Explored:
         """Resolve again for each source release that uv meets, until all in the result are known and of use."""
         compiled = {*request["source_builds"], *(may_compile or ())}
+        large = {name: release for (name, _), release in self._known.items() if release["kind"] == LARGE}
         # These must come as wheels. Knowing that early spares uv long searches for what would go with an old NumPy.
-        refused = {
-            name: each for (name, _), each in self._known.items() if each["kind"] == LARGE and name not in compiled
-        }
+        refused = {name: release for name, release in large.items() if name not in compiled}
+        met: set[tuple[str, str]] = set()
         for _ in range(_ROUNDS):
             try:
-                packages = self.locker.from_pypi(partial(uv.resolve, self._query(request, others, refused)))
+                packages = self.locker.from_pypi(partial(uv.resolve, self._query(request, others, refused, met)))
             except NeedsBuildError as error:
                 packages = [{"name": error.name, "version": error.version}]
                 was_cut_short = True
@@ -133,13 +136,20 @@ class Explorer:
                 was_cut_short = False
             unbuilt = [each for each in packages if not (uv.wheels_of(each) or "vcs" in each or _is_offered(each))]
             releases = {each["name"]: self._release(each, request) for each in unbuilt}
+            met |= {(each["name"], each["version"]) for each in unbuilt}
             useless = {k: v for k, v in releases.items() if v["kind"] not in (PURE, CUDA) and k not in compiled}
             refused |= useless
             if not useless and not was_cut_short:
                 return Explored({each["name"]: each for each in packages}, releases, request.get("indexes", {}))
         raise NoSolutionError(f"uv has gone through {_ROUNDS} source releases without a result; pin the packages")
 
-    def _query(self, request: LockRequest, others: Sequence[OtherIndex], refused: Collection[str]) -> uv.Query:
+    def _query(
+        self,
+        request: LockRequest,
+        others: Sequence[OtherIndex],
+        refused: Collection[str],
+        met: Collection[tuple[str, str]],
+    ) -> uv.Query:
         requirements, options = pypi.whole_input(request, ())
         options += [f"--only-binary={name}" for name in refused]
         for index in others:
@@ -149,7 +159,8 @@ class Explorer:
         if self.locker.refresh:
             options.append("--refresh")
         offered = {name: rows.named(name)[0] for name in loader.offered() if _is_offered({"name": name})}
-        known = {key: release["requires"] for key, release in self._known.items()}
+        # Where a compiled release has a wheel for this Python, that tells best what it requires.
+        known = {key: each["requires"] for key, each in self._known.items() if each["kind"] == PURE or key in met}
         known |= {(name, ""): row.get("requirements", []) for name, row in offered.items()}
         sdists = [
             Sdist(name=name, version=version, requires=known[name, version], pure=False) for name, version in known
@@ -166,6 +177,7 @@ class Explorer:
             else:
                 _, url, sha256 = self.locker.from_pypi(partial(pypi.find_sdist, "==".join(key), request))
             self._known[key] = self.trees.release(url, sha256 or pypi.sha256_at(url))
+            self.trees.note(*key, self._known[key])
         return self._known[key]
 
 

@@ -22,6 +22,7 @@ from ....module_utils.common.files import read, read_json, write
 from ....module_utils.common.formats import digest
 from ....module_utils.common.locking import file_lock
 from ....module_utils.common.schema import SourcePackage
+from ....module_utils.common.secret_variables import without_credentials
 from ....module_utils.envs import pure_wheels
 from ....module_utils.fetch import download
 from ...common.errors import InputError, LockError
@@ -65,6 +66,19 @@ class SourceTrees:
         release = Release(format=_FORMAT, kind=found.kind, requires=requires, to_build=found.to_build, error="")
         write(path, json.dumps(release))
         return release
+
+    @property
+    def _notes(self) -> Path:
+        return self.cache / "verdicts" / f"releases-{digest(without_credentials(self.index or ''))}"
+
+    def note(self, name: str, version: str, release: Release) -> None:
+        """Keep a pure release of this index by its name too, so that uv need not stop at it again."""
+        if release["kind"] == PURE:
+            write(self._notes / f"{name} {version}", json.dumps(release))
+
+    def pure_releases(self) -> dict[tuple[str, str], Release]:
+        kept = {path.name.partition(" ")[::2]: read_json(path) for path in self._notes.glob("[!.]*")}
+        return {key: cast(Release, release) for key, release in kept.items() if release.get("format") == _FORMAT}
 
     def _read(self, archive: Path, sha256: str) -> Metadata:
         with _unpacked(archive) as tree:

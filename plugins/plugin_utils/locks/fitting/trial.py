@@ -175,9 +175,14 @@ class Trial:
         fitted = replace(problem, request=problem.request.with_fit(fit))
         stack, locker = solver.plan_of(next(solver.valid(fitted)), fitted), self.explorer.locker
         stored = None if self.explorer.prefer else locker.store.lock(locker.store.own_lock(locker.path(stack).name))
-        explored_versions = {name: version for name in explored.packages if (version := explored.version(name))}
-        prefer = {**self.explorer.prefer, **explored_versions}
-        outcome = Outcome(fit, stack, (stored or locker.wheels(stack["install"]["lock_request"], prefer))["wheels"])
+        request = stack["install"]["lock_request"]
+        lock = stored or pypi.lock_of(explored.packages, request)
+        if lock is None:
+            explored_versions = {name: version for name in explored.packages if (version := explored.version(name))}
+            lock = locker.wheels(request, {**self.explorer.prefer, **explored_versions})
+        if not stored:
+            locker.keep_for_the_lock(request, lock)
+        outcome = Outcome(fit, stack, lock["wheels"])
         fit["versions"] = outcome.versions
         if not stored:
             fit["notes"] += _held_back(problem.request, explored, outcome.versions, stack)

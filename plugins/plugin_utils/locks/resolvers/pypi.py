@@ -120,6 +120,21 @@ class _Resolver:
             raise
 
 
+def lock_of(packages: Mapping[str, Package], request: LockRequest) -> Lock | None:
+    """Return a resolution that was made with torch left open as the request's own, if it meets the request."""
+    build, versions = companions.build_of(request), {name: each.get("version", "") for name, each in packages.items()}
+    if request["torch_variant"] or request["git"] or request["source_builds"] or "extensions" in request:
+        return None
+    wanted = [*request["requirements"], *request["build_requirements"]]
+    if build:
+        wanted += [name + limit for name, limit in build.tools.items()]
+        wanted += [companions.fitting(name, build) for name in build.companions if name in packages]
+    is_met = all(each.name in versions and versions[each.name] in each.specifier for each in map(Requirement, wanted))
+    if not is_met or packages.keys() & set(request.get("provided", ())):
+        return None
+    return {"wheels": [row_of(package, request, ()) for package in packages.values()], "git": None}
+
+
 def whole_input(request: LockRequest, undated: Collection[str]) -> tuple[list[str], list[str]]:
     """Return all of a request's requirements, and uv's options for them. `as_of` does not apply to `undated`."""
     requirements = [*request["requirements"], *request["build_requirements"], *TOOLS]
