@@ -23,9 +23,11 @@ recipes:
     cuda: {range: ">=13,<14", why: its wheel is built for it}
     capability: &turing {range: ">=7.5", why: its wheel has no code for older cards}
     machines: [x86_64]
+    glibc: "2.31"  # for llguidance
     as_of: "2026-12-30"
   - <<: *v36
     machines: [aarch64]
+    glibc: "2.34"  # for TileLang
     capability: &ampere {range: ">=8.0", why: its wheel for aarch64 has no code for older cards}
 
   - &v24
@@ -35,8 +37,9 @@ recipes:
     cuda: {range: ">=13,<14", why: its wheel is built for it}
     capability: *turing
     machines: [x86_64]
+    glibc: "2.31"
     as_of: "2026-09-25"
-  - {<<: *v24, machines: [aarch64], capability: *ampere}
+  - {<<: *v24, machines: [aarch64], glibc: "2.34", capability: *ampere}
 
   - &v19
     version: 0.19.1
