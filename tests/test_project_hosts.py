@@ -4,8 +4,10 @@ import json
 import subprocess
 
 import pytest
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.allreduce import run_for_members
+from ansible_collections.gpufleet.stack.plugins.module_utils.checks.env_facts import environments
 from project_rig import Index, commit, package, project
-from stand_ins import Fleet, web
+from stand_ins import PYTHON, Fleet, web
 from support import files, serve
 
 
@@ -51,7 +53,6 @@ def test_a_project_is_installed_verified_held_and_upgraded_in_one_package(index,
 
 
 def test_status_reports_a_lock_that_was_never_judged_and_nothing_changes_it(index, url, tmp_path):
-    index.gpu_wheel("formers", "1.0", (90,), ())
     index.gpu_wheel("search-gpu", "1.0", (90,), ())
     fleet = Fleet(
         tmp_path, url, ("a",), gpufleet_gpus=["H100"], gpufleet_stacks=[{"name": "pytorch", "packages": ["search-gpu"]}]
@@ -99,3 +100,15 @@ def test_a_personal_environment_holds_only_its_additions(index, url, tmp_path, r
         (row,) = fleet.json("history")["hosts"][0]["generations"]["paper"]
         job.communicate(b"\n")
     assert ([user["pids"] for user in row["users"]], row["bytes"] >= row["own_bytes"] > 0) == ([[job.pid]], True)
+
+
+def test_a_stack_without_torch_is_built_and_claims_nothing_of_a_gpu(index, url, tmp_path):
+    index.wheel("flax")
+    stacks = [{"name": "python", "packages": ["flax"]}]
+    fleet = Fleet(tmp_path, url, ("a",), gpufleet_stacks=stacks, gpufleet_pins={"python": PYTHON})
+    fleet.play()
+    report = json.loads((tmp_path / "hosts/a/verified/python.json").read_text())["report"]
+    assert (report["status"], [check["name"] for check in report["checks"]]) == ("not verified on a GPU", ["packages"])
+    members = [{"name": name, "address": "127.0.0.1", "verification": [report]} for name in "ab"]
+    assert run_for_members("a", members, "", 0, 1) is None
+    assert "python" not in [each["name"] for each in environments(None, str(tmp_path / "hosts/a"), 30)]

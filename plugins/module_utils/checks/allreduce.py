@@ -120,11 +120,14 @@ def _cards(report: VerifyReport) -> list[int]:
 def run_for_members(
     host: str, members: Sequence[Member], program: str, port: int, timeout: float
 ) -> AllreduceReport | None:
-    """Run the all-reduce in the first environment that all members have. Return None if there is only one rank."""
+    """Run the all-reduce in the first environment with torch that all members have. Return None for a single rank."""
     reports = {member["name"]: {report["name"]: report for report in member["verification"]} for member in members}
     shared = sorted(set.intersection(*map(set, reports.values())))
     if not shared:
         raise HostError(f"{', '.join(reports)} have no environment in common; give the group one stack")
+    shared = [name for name in shared if not reports[host][name].get("without_torch")]
+    if not shared:
+        return None
     chosen = {name: own[shared[0]] for name, own in reports.items()}
     cards = {name: _cards(report) for name, report in chosen.items()}
     on_gpu = all(cards.values())

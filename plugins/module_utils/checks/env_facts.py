@@ -17,7 +17,7 @@ from ..common.files import read
 from ..common.process import run
 from ..common.schema import Values
 from ..prefix.activation import activated
-from ..prefix.store import Store
+from ..prefix.store import Store, read_state
 from . import torch_probe
 
 _SYSTEM_LIBRARIES = ("usr/lib/x86_64-linux-gnu", "usr/lib/aarch64-linux-gnu", "usr/lib64")
@@ -26,7 +26,7 @@ _OUTPUT_LIMIT = 20_000
 
 
 def environments(python: str | None, prefix: str, timeout: float) -> list[Values]:
-    """Examine the named Python; or else gpufleet's own, and the first Python on PATH that has torch."""
+    """Examine the named Python; or else gpufleet's own with torch, and the first Python on PATH that has torch."""
     if python:
         program = os.path.join(python, "bin/python") if os.path.isdir(python) else python
         safe_paths.require(Path(shutil.which(program) or program))
@@ -36,7 +36,8 @@ def environments(python: str | None, prefix: str, timeout: float) -> list[Values
             raise HostError(f"{python} is not a Python of 3.7 or later ({said}); name an interpreter or an environment")
         return [_examine(python, [program], described, timeout)]
     store = Store(prefix)
-    own = {name: activated(store.link(name), "python") for name in store.names()}
+    with_torch = [name for name in store.names() if "torch" in read_state(store.link(name))["plan"]["pins"]]
+    own = {name: activated(store.link(name), "python") for name in with_torch}
     found = [_examine(name, command, _ask(command, timeout), timeout) for name, command in own.items()]
     programs = (Path(folder, name) for folder in os.get_exec_path() for name in ("python3", "python"))
     for candidate in (path for path in programs if os.access(path, os.X_OK) and safe_paths.allows(path)):

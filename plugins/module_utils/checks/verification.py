@@ -265,6 +265,8 @@ class Verifier:
         if not _has_torch(plan) and not plan.get("check"):
             obstacle = obstacle or "this stack has no check that uses one"
         report = _report(subject.name, subject.path, checks, obstacle)
+        if not _has_torch(plan):
+            report["without_torch"] = True
         return {
             **report,
             "device": device,

@@ -537,6 +537,7 @@ class VerifyReport(TypedDict, total=False):
     checks: list[CheckResult]
     not_checked: list[str]
     free_gpus: list[int] | None
+    without_torch: bool
     reused: bool
     time: str
     throughput: list[Throughput]

@@ -3,7 +3,9 @@
 
 # Lines of a project that describe its author's machine, and are left out. `conda: true` applies to conda's names alone.
 of_the_machine:
-  - pattern: &runtime 'nvidia-(cublas|cuda-(cccl|crt|cupti|nvcc|nvrtc|runtime)|cudnn|cufft|cufile|curand|cusolver|cusparse|cusparselt|nccl|nvjitlink|nvshmem|nvtx|nvvm)(-cu1\d)?'
+  - pattern: &runtime
+      "nvidia-(cublas|cuda-(cccl|crt|cupti|nvcc|nvrtc|runtime)|cudnn|cufft|cufile|curand|cusolver|cusparse|cusparselt\
+      |nccl|nvjitlink|nvshmem|nvtx|nvvm)(-cu1[0-9])?"
     why: the planned build brings its own CUDA libraries
   - {pattern: 'pytorch-triton(-rocm|-xpu)?|torchtriton|cuda-toolkit', why: the planned torch brings its own}
   - {pattern: 'pip|uv|pkg-resources|conda(-.*)?|anaconda(-.*)?|mamba|libmambapy', why: it is a tool of the author's own environment}
