@@ -106,7 +106,7 @@ def test_a_stack_without_torch_is_built_and_claims_nothing_of_a_gpu(index, url, 
     index.wheel("flax")
     stacks = [{"name": "python", "packages": ["flax"]}]
     fleet = Fleet(tmp_path, url, ("a",), gpufleet_stacks=stacks, gpufleet_pins={"python": PYTHON})
-    fleet.play()
+    fleet.play("-e", "conda_env_stack=python")
     report = json.loads((tmp_path / "hosts/a/verified/python.json").read_text())["report"]
     assert (report["status"], [check["name"] for check in report["checks"]]) == ("not verified on a GPU", ["packages"])
     members = [{"name": name, "address": "127.0.0.1", "verification": [report]} for name in "ab"]

@@ -133,7 +133,7 @@ def test_common_pins_give_any_two_hosts_the_same_software(stack):
             pasted = parse_stacks([common_pins.entry(pinned)], CATALOGUE)
             first, second = (solve(each, pasted, SOURCES, CATALOGUE)["stacks"][request.label] for each in pair)
             assert (first["settings"], first["extras"]) == (second["settings"], second["extras"]), pair
-            assert all(first["pins"][key] == second["pins"][key] for key in ("python", "torch", "variant"))
+            assert all(first["pins"].get(key) == second["pins"].get(key) for key in ("python", "torch", "variant"))
             agreed += 1
     assert agreed
 

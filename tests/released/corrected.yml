@@ -22,6 +22,6 @@ corrections:
     paths: [digests.shape, "stack.install.absent_flags.*"]
     reason: Its launcher said that --checkpoint-activations came with 0.10.2, and took --use-sharded-state.
   - requests: "{'name': 'verl', 'extras': *"
-    hosts: [CPU]
+    hosts: [CPU, Grace, Mixed]
     paths: [conflicts]
     reason: The refusal said that verl 0.5.0 lacks the extra, though nobody had asked for that version.

@@ -17,7 +17,7 @@ from ..common.files import read
 from ..common.process import run
 from ..common.schema import Values
 from ..prefix.activation import activated
-from ..prefix.store import Store, read_state
+from ..prefix.store import Store, has_torch, read_state
 from . import torch_probe
 
 _SYSTEM_LIBRARIES = ("usr/lib/x86_64-linux-gnu", "usr/lib/aarch64-linux-gnu", "usr/lib64")
@@ -36,7 +36,7 @@ def environments(python: str | None, prefix: str, timeout: float) -> list[Values
             raise HostError(f"{python} is not a Python of 3.7 or later ({said}); name an interpreter or an environment")
         return [_examine(python, [program], described, timeout)]
     store = Store(prefix)
-    with_torch = [name for name in store.names() if "torch" in read_state(store.link(name))["plan"]["pins"]]
+    with_torch = [name for name in store.names() if has_torch(read_state(store.link(name))["plan"])]
     own = {name: activated(store.link(name), "python") for name in with_torch}
     found = [_examine(name, command, _ask(command, timeout), timeout) for name, command in own.items()]
     programs = (Path(folder, name) for folder in os.get_exec_path() for name in ("python3", "python"))

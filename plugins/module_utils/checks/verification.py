@@ -28,7 +28,7 @@ from ..common.secret_variables import without_values
 from ..envs import bytecode
 from ..prefix import compiler
 from ..prefix.activation import activated
-from ..prefix.store import OWN_CHECKS, WHEEL_RECORDS, Store, installed, read_state, site_packages
+from ..prefix.store import OWN_CHECKS, WHEEL_RECORDS, Store, has_torch, installed, read_state, site_packages
 from ..probe.system import kernel_release
 from ..vendors.nvidia import gpu_usage
 from ..vendors.nvidia.gpu_usage import Card
@@ -228,7 +228,7 @@ class Verifier:
         left_alone = [f"GPU {card.index} is busy ({card.busy})" for card in cards if card.busy]
         obstacle = self.hardware.obstacle
         if cpu_only and not obstacle:
-            obstacle = "the plan has a CPU build" + (" of torch" if _has_torch(plan) else "")
+            obstacle = "the plan has a CPU build" + (" of torch" if has_torch(plan) else "")
         elif left_alone and not free:
             obstacle = f"{'; '.join(left_alone)}; a later run verifies there"
         # A card that was put in after the plan was made must be served too.
@@ -262,10 +262,10 @@ class Verifier:
                     made, skipped = self._work(subject, python, script, Path(folder))
                     checks += made
                     not_checked += skipped
-        if not _has_torch(plan) and not plan.get("check"):
+        if not has_torch(plan) and not plan.get("check"):
             obstacle = obstacle or "this stack has no check that uses one"
         report = _report(subject.name, subject.path, checks, obstacle)
-        if not _has_torch(plan):
+        if not has_torch(plan):
             report["without_torch"] = True
         return {
             **report,
@@ -322,7 +322,7 @@ class Verifier:
 
 def _scripts(subject: _Subject) -> list[str]:
     """List the check programs, in the order in which they run."""
-    scripts = [_TORCH_CHECK] if _has_torch(subject.plan) else []
+    scripts = [_TORCH_CHECK] if has_torch(subject.plan) else []
     if subject.has_extensions:
         scripts.append(_EXTENSION_CHECK)
     if own := subject.plan.get("check"):
@@ -330,11 +330,6 @@ def _scripts(subject: _Subject) -> list[str]:
     if subject.plan.get("packages"):
         scripts.append(_PACKAGES_CHECK)
     return scripts
-
-
-def _has_torch(plan: BuiltPlan) -> bool:
-    """Tell whether an environment has torch. Someone else's has no pins."""
-    return not plan["pins"] or "torch" in plan["pins"]
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from ..common.files import flush, read, read_json, sync, write
 from ..common.formats import STATE_FORMAT, format_problem
 from ..common.locking import file_lock, install_lock
 from ..common.resources import host_suffix
-from ..common.schema import EnvState, Lock
+from ..common.schema import BuiltPlan, EnvState, Lock
 from ..common.secret_variables import secrets_among
 
 DEFAULT_PREFIX = "~/.local/share/gpufleet"
@@ -244,6 +244,11 @@ def write_state(generation: Path, state: EnvState) -> None:
 
 def site_packages(generation: Path, python: str) -> Path:
     return generation / f"lib/python{python}/site-packages"
+
+
+def has_torch(plan: BuiltPlan) -> bool:
+    """Tell whether an environment has torch. One that someone else made has no variant among its pins."""
+    return "torch" in plan["pins"] or "variant" not in plan["pins"]
 
 
 def installed(generation: Path, python: str) -> list[str]:

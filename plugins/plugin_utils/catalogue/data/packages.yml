@@ -7,16 +7,27 @@ of_the_machine:
       "nvidia-(cublas|cuda-(cccl|crt|cupti|nvcc|nvrtc|runtime)|cudnn|cufft|cufile|curand|cusolver|cusparse|cusparselt\
       |nccl|nvjitlink|nvshmem|nvtx|nvvm)(-cu1[0-9])?"
     why: the planned build brings its own CUDA libraries
-  - {pattern: 'pytorch-triton(-rocm|-xpu)?|torchtriton|cuda-toolkit', why: the planned torch brings its own}
-  - {pattern: 'pip|uv|pkg-resources|conda(-.*)?|anaconda(-.*)?|mamba|libmambapy', why: it is a tool of the author's own environment}
-  - {pattern: 'mkl-(fft|random|service|umath)', why: it belongs to Anaconda's NumPy}
-  - {pattern: 'pywin32|pywinpty|pypiwin32|wincertstore|win-inet-pton|appnope', why: it is not for Linux}
+    source: &torch the metadata of torch's wheels
+  - pattern: 'pytorch-triton(-rocm|-xpu)?|torchtriton|cuda-toolkit'
+    why: the planned torch brings its own
+    source: *torch
+  - pattern: 'pip|uv|pkg-resources|conda(-.*)?|anaconda(-.*)?|mamba|libmambapy'
+    why: it is a tool of the author's own environment
+    source: &frozen the output of pip freeze and conda env export in public projects
+  - pattern: 'mkl-(fft|random|service|umath)'
+    why: it belongs to Anaconda's NumPy
+    source: *frozen
+  - pattern: 'pywin32|pywinpty|pypiwin32|wincertstore|win-inet-pton|appnope'
+    why: it is not for Linux
+    source: *frozen
   - pattern: 'cuda(toolkit(-dev)?|\d+|-(?!python).*)?|cudnn|nccl|pytorch-(cuda|mutex)|cpuonly|nvcc-linux-64|lib(cu|npp|nv).*|nsight-compute'
     why: the plan chooses CUDA
     conda: true
+    source: *frozen
   - pattern: '(c|cxx|fortran)-compiler|compilers|g(cc|xx)(-.*)?|sysroot-.*|-.*|(lib)?blas|mkl(-devel|-include)?|numpy-base|python-abi|setuptools|wheel'
     why: gpufleet brings its own
     conda: true
+    source: *frozen
 
 # Indexes that serve one machine's CUDA builds. The plan chooses such builds itself.
 indexes_of_the_machine:

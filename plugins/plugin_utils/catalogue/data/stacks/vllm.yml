@@ -14,7 +14,6 @@ defaults:
   environment:
     VLLM_NO_USAGE_STATS: {value: "1", why: vLLM otherwise reports each start to its makers}
   settings: {dtype: [bfloat16, float16, float32]}
-  source: metadata and binaries of each release's wheels
 recipes:
   - &v36
     version: 0.36.0
@@ -25,6 +24,7 @@ recipes:
     machines: [x86_64]
     glibc: "2.31"  # for llguidance
     as_of: "2026-12-30"
+    source: &wheels metadata and binaries of its wheels
   - <<: *v36
     machines: [aarch64]
     glibc: "2.34"  # for TileLang
@@ -39,6 +39,7 @@ recipes:
     machines: [x86_64]
     glibc: "2.31"
     as_of: "2026-09-25"
+    source: *wheels
   - {<<: *v24, machines: [aarch64], glibc: "2.34", capability: *ampere}
 
   - &v19
@@ -50,6 +51,7 @@ recipes:
     glibc: "2.31"
     machines: [x86_64]
     as_of: "2026-05-15"
+    source: *wheels
   - {<<: *v19, machines: [aarch64], capability: *ampere}
 
   - &v11
@@ -61,6 +63,7 @@ recipes:
     machines: [x86_64]
     packages: {transformers: 4.57.1}
     as_of: "2025-11-20"
+    source: *wheels
   - {<<: *v11, machines: [aarch64], capability: {range: ">=8.7,!=8.9", why: its wheel for aarch64 has no code for others}}
 
   - version: 0.8.5.post1
@@ -72,3 +75,4 @@ recipes:
     machines: [x86_64]
     packages: {transformers: 4.51.3}
     as_of: "2025-11-20"
+    source: *wheels
