@@ -104,7 +104,7 @@ def test_a_personal_environment_holds_only_its_additions(index, url, tmp_path, r
 
 def test_a_stack_without_torch_is_built_and_claims_nothing_of_a_gpu(index, url, tmp_path):
     index.wheel("flax")
-    stacks = [{"name": "python", "packages": ["flax"]}]
+    stacks = [{"name": "python", "packages": ["flax"]}, {"name": "python", "env": "bare"}]
     fleet = Fleet(tmp_path, url, ("a",), gpufleet_stacks=stacks, gpufleet_pins={"python": PYTHON})
     fleet.play("-e", "conda_env_stack=python")
     report = json.loads((tmp_path / "hosts/a/verified/python.json").read_text())["report"]

@@ -35,7 +35,7 @@ class ActionModule(ActionBase):
         valid = [*known.stacks, *declared, *variables.get("gpufleet_plan", {}).get("stacks", ())]
         if not arguments.get("python"):
             for report in result.get("verification", ()):
-                if report["checks"][0]["name"] == "installed" and report["name"] not in valid:
+                if any(check["name"] == "installed" for check in report["checks"]) and report["name"] not in valid:
                     result.update(
                         invalid=True, msg=f"{unknown('stack', report['name'], valid)}; nor is it installed here"
                     )
