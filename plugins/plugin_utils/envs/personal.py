@@ -164,14 +164,14 @@ def resolve(shared: Shared, packages: Sequence[str], record: Record, fitter: Fit
 
 def _resolves(request: LockRequest, explorer: Explorer) -> bool:
     with suppress(NoSolutionError):
-        return bool(explorer.explore(request, (), (), ()))
+        return bool(explorer.explore(request, (), (), may_compile=False))
     return False
 
 
 def _rows(request: LockRequest, locked: Mapping[str, str], explorer: Explorer) -> list[LockedFile]:
     """Resolve, and return the files that the shared environment lacks."""
     try:
-        explored = explorer.explore(request, (), (), ())
+        explored = explorer.explore(request, (), (), may_compile=False)
     except NoSolutionError as error:
         cause = f"that does not fit the shared packages: {said(str(error), 600)}"
         raise NoSolutionError(f"{cause}. Way out: name one to get your own version of it, or {_OF_YOUR_OWN}") from None

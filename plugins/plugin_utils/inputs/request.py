@@ -63,6 +63,11 @@ class Request:
         """Return the environment's name."""
         return self.env or self.name
 
+    @property
+    def without(self) -> list[str]:
+        """Name the packages of the project that the user leaves out."""
+        return self.project["without"] if self.project else []
+
     def with_fit(self, fit: Fit) -> "Request":
         """Return the request with what resolving its packages has made of them."""
         keys = ("packages", "constraints", "extras", "extensions", "source_builds")

@@ -21,7 +21,7 @@ from . import conda_files, options, pyproject
 from .collector import Collector
 from .needs import Needs
 
-_FOLLOWS_TORCH = ("torch", "torchvision", "torchaudio", "triton")
+FOLLOWS_TORCH = ("torch", "torchvision", "torchaudio", "triton")
 _NOT_SEARCHED = re.compile(r"\..*|tests?|docs?|examples?|build|dist|node_modules|site-packages|data(sets)?")
 _DEPTH = 6
 # By module: what authors take for granted, since they install it with torch or it once came with every Python.
@@ -46,7 +46,7 @@ def read(
         raise InputError(requirements_txt.all_of(collector.problems))
     for extension in collector.needs.extensions:
         extension["source"]["path"] = _as_typed(extension["source"]["path"], request.project["path"], folder)
-    local = [_to_install(each, here) for each in collector.local if each["name"] not in request.project["without"]]
+    local = [_to_install(each, here) for each in collector.local if each["name"] not in request.without]
     how = "editable" if here else "from a copy"
     notes = [*collector.notes, *(f"installs {each['name']} {how}" for each in local)]
     dated = run(["git", "log", "-1", "--format=%cs", "--no-show-signature", "--", "."], cwd=found.root)
@@ -141,7 +141,7 @@ def _to_install(package: SourcePackage, here: bool) -> SourcePackage:
 
 def merged(request: Request, needs: Needs, stack: StackDefinition) -> Request:
     """Return the request with the project's packages among its own, less what the user has changed of them."""
-    without = request.project["without"] if request.project else []
+    without = request.without
     extensions = [each for each in needs.extensions if each["name"] not in without]
     own = {extension["name"] for extension in request.extensions}  # these take the place of the project's
     extensions = [*request.extensions, *(each for each in extensions if each["name"] not in own)]
@@ -164,12 +164,12 @@ def unpinned(request: Request, needs: Needs) -> list[str]:
     if pinned := request.pins.get("torch"):
         releases = [pinned] if pinned.count(".") > 1 else [f"{pinned}.{patch}" for patch in range(3)]
         if not any(all(release in each for each in ranges) for release in releases):
-            names += _FOLLOWS_TORCH
-    return [*names, *_FOLLOWS_TORCH] if "torch" in names else names
+            names += FOLLOWS_TORCH
+    return [*names, *FOLLOWS_TORCH] if "torch" in names else names
 
 
 def _changed(items: Sequence[str], request: Request, needs: Needs) -> Iterator[str]:
-    free, without = unpinned(request, needs), request.project["without"] if request.project else []
+    free, without = unpinned(request, needs), request.without
     for requirement in map(Requirement, items):
         if requirement.name in free:
             requirement.specifier = SpecifierSet()

@@ -31,7 +31,7 @@ def complete(
     request: Request, machine: str, locker: Locker, trees: SourceTrees, commits: Mapping[str, str]
 ) -> Completed:
     needs = copy.deepcopy(request.needs) or Needs()
-    without = request.project["without"] if request.project else []
+    without = request.without
     collector = Collector(machine, Path("/"), trees.metadata, needs)
     if needs.conda:
         needs.conda = list(_sort_conda(collector, locker, without))

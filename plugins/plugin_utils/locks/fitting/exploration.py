@@ -54,11 +54,11 @@ class Explorer:
         request: LockRequest,
         torches: Sequence[str],
         others: Sequence[OtherIndex],
-        may_compile: Collection[str] | None,
+        may_compile: bool,
     ) -> Explored:
         """Resolve with one of these versions of torch, if any package wants it.
 
-        `others` are asked only if that fails. `may_compile` None lets any package with a few C files be compiled.
+        `others` are asked only if that fails. `may_compile` lets any package with a few C files be compiled.
         """
         request = {**request, "constraints": [*request.get("constraints", ()), *_among(torches)]}
         self._read_pinned(request)
@@ -93,9 +93,7 @@ class Explorer:
         """Look for no dependencies of a release, which is installed with its own."""
         self._known[name, version] = Release(format=0, kind=PURE, requires=[], to_build=[], error="")
 
-    def _with_others(
-        self, request: LockRequest, others: Sequence[OtherIndex], may_compile: Collection[str] | None
-    ) -> Explored:
+    def _with_others(self, request: LockRequest, others: Sequence[OtherIndex], may_compile: bool) -> Explored:
         """Take from the other indexes those packages of which the main one has no wheel at all."""
         indexes = dict(request.get("indexes", {}))
         for name, package in self._settle(request, others, may_compile).packages.items():
@@ -109,11 +107,9 @@ class Explorer:
         wanted = next((item for item in request["requirements"] if re.match(rf"{name}[<>=!~]", item)), name)
         return self.locker.from_pypi(lambda index: any(pypi.wheels_below(wanted, request, index)))
 
-    def _settle(
-        self, request: LockRequest, others: Sequence[OtherIndex], may_compile: Collection[str] | None
-    ) -> Explored:
+    def _settle(self, request: LockRequest, others: Sequence[OtherIndex], may_compile: bool) -> Explored:
         """Resolve again for each source release that uv meets, until all in the result are known and of use."""
-        compiled = {*request["source_builds"], *(may_compile or ())}
+        compiled = set(request["source_builds"])
         large = {name: release for (name, _), release in self._known.items() if release["kind"] == LARGE}
         # These must come as wheels. Knowing that early spares uv long searches for what would go with an old NumPy.
         refused = {name: release for name, release in large.items() if name not in compiled}
@@ -126,7 +122,7 @@ class Explorer:
                 was_cut_short = True
             except NoSolutionError as error:
                 blamed = {name: release for name, release in refused.items() if mentions(str(error), name)}
-                allowed = [name for name in blamed if may_compile is None and blamed[name]["kind"] == COMPILED]
+                allowed = [name for name in blamed if may_compile and blamed[name]["kind"] == COMPILED]
                 if not allowed:
                     raise NoSolutionError("\n".join([str(error), *map(_why_refused, blamed.items())])) from None
                 compiled.update(allowed)

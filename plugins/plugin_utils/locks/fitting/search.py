@@ -67,7 +67,7 @@ class Search:
 
     def _judged(self, trial: Trial, outcome: Outcome) -> Outcome:
         """Mend each fault that can be. Of the others, one that is fatal refuses, and the rest become warnings."""
-        limits, left, named = Limits(), dict[str, Finding](), named_in(trial.problem.request, trial.first)
+        limits, left, named = Limits(), set[str](), named_in(trial.problem.request, trial.first)
         for _ in range(_MOST_MENDS):
             target = target_of(outcome.stack, trial.problem.driver, named)
             request = outcome.stack["install"]["lock_request"]
@@ -88,7 +88,7 @@ class Search:
             else:
                 if finding.fatal:
                     raise UnfitError("gpu_code", finding.message, finding.name)
-                left[finding.message] = finding
+                left.add(finding.message)
         raise UnfitError("packages", f"{_MOST_MENDS} of the packages had to be changed for this host; pin them")
 
     def _remedies(
@@ -117,7 +117,7 @@ class Search:
 
 def named_in(request: Request, candidate: Candidate) -> set[str]:
     """Name the packages that the user or the stack asks for."""
-    return {requirement(item).name for item in (*request.packages, *candidate.recipe.requirements)}
+    return _names((*request.packages, *candidate.recipe.requirements))
 
 
 def _starts(problem: Problem, completed: Completed) -> list[tuple[Candidate, set[tuple[str, str]]]]:
@@ -142,7 +142,7 @@ def _urgency(finding: Finding) -> tuple[bool, bool]:
 
 def _keeps_the_rest(before: Outcome, after: Outcome, finding: Finding, named: set[str]) -> bool:
     """Tell whether a remedy leaves the user's other packages as they were. A mere warning is worth no more."""
-    others = named - {finding.name, finding.drop, "torch", "torchvision", "torchaudio", "triton"}
+    others = named - {finding.name, finding.drop, *reader.FOLLOWS_TORCH}
     return all(before.versions.get(name) == after.versions.get(name) for name in others)
 
 

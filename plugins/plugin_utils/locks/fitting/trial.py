@@ -11,6 +11,7 @@ from ...common.errors import NoSolutionError
 from ...common.versions import version_key
 from ...extensions import rows
 from ...inputs.project_metadata import CUDA, PURE
+from ...inputs.projects.reader import FOLLOWS_TORCH
 from ...inputs.request import Request
 from ...solver import refusal, solver
 from ...solver.rules import Candidate, Problem, requirement
@@ -99,7 +100,7 @@ class Trial:
         if request["as_of"] or every != up_to_best:
             attempts.append((undated, every))
         *earlier, last = attempts
-        more = (self.completed.needs.indexes, None if self.may_compile else ())
+        more = (self.completed.needs.indexes, self.may_compile)
         for attempt in earlier:
             try:
                 return self.explorer.explore(*attempt, *more)
@@ -123,11 +124,10 @@ class Trial:
     def _further_keys(self, request: Request, limits: Limits) -> LockRequest:
         needs = request.needs or self.completed.needs
         own = [each["name"] for each in request.extensions if "package" not in each["source"]]
-        without = request.project["without"] if request.project else []
         is_built_on_host = self.completed.sources or request.local or needs.extensions
         return {
             "overrides": sorted(needs.overrides),
-            "provided": sorted({*needs.provided, *own, *without, *limits.dropped}),
+            "provided": sorted({*needs.provided, *own, *request.without, *limits.dropped}),
             "sources": self.completed.sources,
             "indexes": needs.index_of,
             "undated": list(pypi.TOOLS) if request.as_of and is_built_on_host else [],
@@ -250,7 +250,7 @@ def _notes(explored: Explored, on_host: Sequence[str], further: LockRequest) -> 
 
 
 def _held_back(request: Request, explored: Explored, locked: Mapping[str, str], stack: StackPlan) -> Iterator[str]:
-    companions = ("torch", "torchvision", "torchaudio", "triton", *pypi.TOOLS)
+    companions = (*FOLLOWS_TORCH, *pypi.TOOLS)
     for name in sorted({requirement(item).name for item in request.packages} - set(companions)):
         if (alone := explored.version(name)) and locked.get(name, alone) != alone:
             yield f"{name} is {locked[name]} and not {alone}, to go with torch {stack['pins'].get('torch')}"
